@@ -1,0 +1,1 @@
+"""What every other package builds on: components, spaces, transitions and time."""

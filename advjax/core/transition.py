@@ -1,0 +1,32 @@
+"""One step of experience, in rates rather than differences."""
+
+from typing import Any, NamedTuple
+
+import jax
+
+from advjax.core.arrays import Real
+
+
+class Transition(NamedTuple):
+    """Holding `action` for `dt` seconds took the system from `state` to `next_state`.
+
+    Rates stay accurate as dt shrinks, and keep their meaning at dt = 0. So `velocity` must come
+    from the dynamics, never from subtracting the two states.
+    """
+
+    state: jax.Array
+    action: jax.Array
+    reward_rate: jax.Array
+    """The step's discounted reward (equation 5), divided by dt."""
+    next_state: jax.Array
+    velocity: Any
+    """The mean of dx/dt over the step, or None where states are discrete."""
+    dt: Real
+    gamma: Real
+    """The discount over one second."""
+    terminated: Any = False
+    """Whether the episode ended, so that `next_state` is worth nothing. Not for time limits."""
+
+    @property
+    def reward(self) -> jax.Array:
+        return self.reward_rate * self.dt

@@ -1,0 +1,1 @@
+"""Runs any `Task` fast. Knows protocols, and no particular environment or learner."""

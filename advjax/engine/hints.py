@@ -1,0 +1,104 @@
+"""Everything that advjax tells the compiler. None of it changes a result."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.experimental.xla_metadata import set_xla_metadata
+
+from advjax.engine.program import Program, Value
+from advjax.engine.scalars import ELEMENTWISE, MOVES, REDUCTIONS
+
+GPU_UNROLL = 32
+"""Steps in one pass of a GPU's loop. XLA fuses them, and a pass costs a few launches."""
+
+_WORTH_STORING = 5
+"""A value that takes more operations than this is cheaper to store than to compute again."""
+
+_INLINABLE = {
+    *ELEMENTWISE,
+    *MOVES,
+    *REDUCTIONS,
+    *("argmax", "argmin", "dynamic_slice", "gather", "iota", "jit", "scan", "while"),
+    *("random_bits", "random_fold_in", "random_split", "random_unwrap", "random_wrap"),
+}
+
+
+def compiler_options(platform: str, is_light: bool) -> dict[str, Any]:
+    if platform != "cpu":
+        return {}
+    options: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
+    if is_light:
+        # The engine already keeps every core busy, and a tile's sums are too short to need a tree.
+        options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner,tree_reduction_rewriter"
+    return options
+
+
+def is_light(program: Program) -> bool:
+    """Whether `program` is plain arithmetic on few numbers, with no call into a library."""
+    return all(
+        op.primitive.name in _INLINABLE
+        and all(value.nbytes <= 1024 for value in op.outputs)
+        and all(value.nbytes for value in op.inputs)
+        and all(map(is_light, op.bodies()))
+        for op in program.ops
+    )
+
+
+def as_one_kernel(loop: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `loop(count, ...)` to one CPU function, or XLA dispatches its parts at every step."""
+
+    def reading_all(count: jax.Array, *arguments: Any) -> Any:
+        # JAX 0.10 aborts if a kernel has an argument that it never reads.
+        firsts = [leaf.ravel()[0].astype(count.dtype) for leaf in jax.tree.leaves(arguments)]
+        never = count == 2**62
+        return loop(jnp.where(never, sum(firsts), count), *arguments)
+
+    def call(*arguments: Any) -> Any:
+        result = jax.jit(reading_all)(*arguments)
+        return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
+
+    return call
+
+
+def computing_once(program: Program) -> Callable[..., list[Any]]:
+    """`program`, with a barrier after each costly scalar that several results need.
+
+    On a CPU, XLA makes one loop over learners for each result, and copies into it all the work
+    that leads there. Without barriers, it draws the numbers and finds the error once a weight.
+    """
+    needed_by: defaultdict[Value, set[Value]] = defaultdict(set)
+    for output in program.outputs:
+        needed_by[output].add(output)
+    shared = set()
+    for op in reversed(program.ops):
+        results = set().union(*(needed_by[value] for value in op.outputs))
+        if len(results) > 1:
+            shared.update(op.outputs)
+            results = set(op.outputs[:1])
+        for value in op.inputs:
+            needed_by[value] |= results
+
+    cost: defaultdict[Value, int] = defaultdict(int)
+    stored = set()
+    for op in program.ops:
+        for value in op.outputs:
+            cost[value] = 1 + sum(cost[operand] for operand in set(op.inputs))
+            if value in shared and cost[value] > _WORTH_STORING and not value.shape:
+                stored.add(value)
+                cost[value] = 0
+
+    def finish(value: Value, result: Any) -> Any:
+        return _barrier(result) if value in stored else result
+
+    return lambda *arguments: program(*arguments, finish=finish)
+
+
+_identity = jax.jit(jax.lax.optimization_barrier)
+
+
+def _barrier(value: jax.Array) -> jax.Array:
+    # JAX 0.10 drops a plain barrier before it fuses, but never looks inside this call.
+    return set_xla_metadata(_identity(value), inlineable="false")

@@ -1,0 +1,196 @@
+"""The compiled loop."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from advjax.core.arrays import Tree
+from advjax.engine import hints, streams
+from advjax.engine.stages import Stages
+from advjax.engine.tiles import Tiling
+
+
+class Seats(NamedTuple):
+    """Who sits in each group of a slab. Arrays are [tiles, groups, ...]."""
+
+    settings: list[Any]  # the task's per-cell leaves
+    repeat: Any
+    first_learner: Any
+
+
+class Fixed(NamedTuple):
+    """What a slab's steps read and never change."""
+
+    constants: list[Any]  # [tiles, groups, ...]
+    words: Any  # [tiles, groups, lanes]
+    occupied: Any  # [tiles, groups, lanes]; false in the padding past a cell's last learner
+
+
+class Slab(NamedTuple):
+    """What a call overwrites in place."""
+
+    state: list[Any]  # [tiles, groups, lanes, ...]
+    diverged: Any  # [tiles, groups, lanes]
+    metrics: list[Any]  # [tiles, groups, lanes]
+    summary: Any  # [tiles, groups, _]: learners diverged, each metric's sum, then each one's M2
+    trace: Any  # [tiles in use, steps, groups], flat: the watched metric's sum before each step
+
+
+class Order(NamedTuple):
+    """One call's work. It travels as one array, because every argument costs a transfer."""
+
+    tiles: Any
+    first_step: Any
+    steps: Any
+    check: Any  # whether to look for divergence afterwards
+    measure: Any  # whether to evaluate the metrics afterwards
+
+
+class Kernel:
+    """`start` and `advance`, as functions of arrays whose shapes `tiling` fixes."""
+
+    def __init__(self, stages: Stages, tiling: Tiling, platform: str) -> None:
+        self.stages, self.tiling, self.is_cpu = stages, tiling, platform == "cpu"
+        self.width = tiling.groups * tiling.lanes
+
+    def start(self, shared: list[Any], seats: Seats, counts: jax.Array) -> tuple[Fixed, Slab]:
+        """A new slab. `counts` holds the tiles in use, the learners in a cell, and the seed."""
+        stages, (tiles, groups, lanes) = self.stages, self.tiling.shape
+
+        def start_group(seat: Seats) -> tuple[Fixed, list[Any]]:
+            settings = self._settings(shared, seat.settings)
+            index = seat.first_learner + jnp.arange(lanes, dtype=np.uint64)
+            words = streams.learner_word(counts[2], seat.repeat, index)
+            state = jax.vmap(lambda word: stages.trace.init(*settings, word))(words)
+            return Fixed(stages.cell_constants(*settings), words, index < counts[1]), state
+
+        start_tile = jax.jit(jax.vmap(start_group))
+        shapes = start_tile.eval_shape(_row(seats, 0))
+        empty = jax.tree.map(lambda leaf: jnp.zeros((tiles, *leaf.shape), leaf.dtype), shapes)
+        fill = lambda tile, filled: _with_row(filled, tile, start_tile(_row(seats, tile)))  # noqa: E731
+        fixed, state = lax.fori_loop(np.uint64(0), counts[0], fill, empty)
+        metrics = [jnp.zeros(self.tiling.shape, value.dtype) for value in stages.measure.outputs]
+        summary = jnp.zeros((tiles, groups, 1 + 2 * len(metrics)))
+        trace = jnp.zeros(self.tiling.trace_size if stages.watches else 1)
+        return fixed, Slab(state, jnp.zeros(self.tiling.shape, bool), metrics, summary, trace)
+
+    def advance(self, shared: list[Any], fixed: Fixed, slab: Slab, packed: jax.Array) -> Slab:
+        stages, order = self.stages, Order(*packed)
+        constants = stages.shared_constants(*self._settings(shared))
+        for work, program, wanted in (
+            (self._step_tile, stages.step, order.steps > 0),
+            (self._check_tile, stages.diverged, order.check > 0),
+            (self._measure_tile, stages.measure, order.measure > 0),
+        ):
+            loop: Callable[..., Slab] = functools.partial(_for_each_tile, work)
+            if self.is_cpu and stages.is_light and hints.is_light(program):
+                loop = hints.as_one_kernel(loop)
+            slab = loop(jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab)
+        return slab
+
+    def _step_tile(self, tile: Any, shared: Any, fixed: Fixed, order: Order, slab: Slab) -> Slab:
+        stages, (_, groups, lanes) = self.stages, self.tiling.shape
+        program = (
+            hints.computing_once(stages.step) if self.is_cpu and stages.is_light else stages.step
+        )
+        step = self._over_lanes(program, shared, fixed, tile)
+        words, occupied = self._lanes((fixed.words, fixed.occupied), tile)
+
+        def block(length: int, offset: Any, index: Any, both: Any) -> Any:
+            (carry, trace), first, watched = both, offset + index * length, []
+            for ahead in range(length):
+                results = step(streams.step_word(words, order.first_step + first + ahead), *carry)
+                carry = results[: len(carry)]
+                watched += results[len(carry) :]
+            if watched:
+                counted = jnp.where(occupied[None], jnp.stack(watched), 0)
+                totals = counted.reshape(-1, lanes).sum(1).astype(trace.dtype)
+                position = (tile * order.steps + first) * groups
+                trace = lax.dynamic_update_slice(trace, totals, [position])
+            return carry, trace
+
+        both, done = (self._carry(slab, tile), slab.trace), np.uint64(0)
+        unrolls = not self.is_cpu and stages.is_light
+        for length in (hints.GPU_UNROLL, 1) if unrolls else (1,):
+            blocks = (order.steps - done) // length
+            both = lax.fori_loop(np.uint64(0), blocks, functools.partial(block, length, done), both)
+            done = done + blocks * length
+        state = self._grouped(jax.vmap(stages.to_state)(both[0])) if slab.state else []
+        return slab._replace(state=_with_row(slab.state, tile, state), trace=both[1])
+
+    def _check_tile(self, tile: Any, shared: Any, fixed: Fixed, _: Order, slab: Slab) -> Slab:
+        (now,) = self._evaluate(self.stages.diverged, tile, shared, fixed, slab)
+        ever = _row(slab.diverged, tile) | now & _row(fixed.occupied, tile)
+        count = ever.sum(1, dtype=slab.summary.dtype)
+        return slab._replace(
+            diverged=_with_row(slab.diverged, tile, ever),
+            summary=_with_column(slab.summary, tile, 0, count),
+        )
+
+    def _measure_tile(self, tile: Any, shared: Any, fixed: Fixed, _: Order, slab: Slab) -> Slab:
+        metrics = self._evaluate(self.stages.measure, tile, shared, fixed, slab)
+        occupied, summary = _row(fixed.occupied, tile), slab.summary
+        for index, metric in enumerate(metrics):
+            metric = metric.astype(summary.dtype)
+            total = jnp.where(occupied, metric, 0).sum(1)
+            mean = total / occupied.sum(1, dtype=summary.dtype)
+            squares = jnp.where(occupied, (metric - mean[:, None]) ** 2, 0).sum(1)
+            summary = _with_column(summary, tile, 1 + index, total)
+            summary = _with_column(summary, tile, 1 + len(metrics) + index, squares)
+        return slab._replace(metrics=_with_row(slab.metrics, tile, metrics), summary=summary)
+
+    def _evaluate(self, program: Any, tile: Any, shared: Any, fixed: Fixed, slab: Slab) -> Any:
+        function = self._over_lanes(program, shared, fixed, tile)
+        return self._grouped(function(self._lanes(fixed.words, tile), *self._carry(slab, tile)))
+
+    def _over_lanes(self, program: Any, shared: Any, fixed: Fixed, tile: Any) -> Any:
+        """`program` as a function of a tile's words and carry."""
+        _, groups, lanes = self.tiling.shape
+        spread = (lambda x: x[0]) if groups == 1 else (lambda x: jnp.repeat(x, lanes, axis=0))
+        constants = list(map(spread, _row(fixed.constants, tile)))
+        mapped = jax.vmap(
+            lambda constants, rest: program(*shared, *constants, *rest),
+            in_axes=(None if groups == 1 else 0, 0),
+        )
+        return functools.partial(
+            jax.jit(lambda constants, *rest: mapped(constants, rest)), constants
+        )
+
+    def _carry(self, slab: Slab, tile: Any) -> list[Any]:
+        return jax.vmap(self.stages.to_carry, axis_size=self.width)(self._lanes(slab.state, tile))
+
+    def _lanes(self, tree: Tree, tile: Any) -> Tree:
+        return jax.tree.map(lambda x: x.reshape(self.width, *x.shape[2:]), _row(tree, tile))
+
+    def _grouped(self, tree: Tree) -> Tree:
+        return jax.tree.map(lambda x: x.reshape(*self.tiling.shape[1:], *x.shape[1:]), tree)
+
+    def _settings(self, shared: Sequence[Any], own: Sequence[Any] = ()) -> list[Any]:
+        """The task's leaves, in order."""
+        sources = iter(shared), iter(own)
+        return [next(sources[per_cell], None) for per_cell in self.stages.trace.per_cell]
+
+
+def _for_each_tile(work: Callable[..., Slab], tiles: Any, *arguments: Any) -> Slab:
+    *unchanged, slab = arguments
+    return lax.fori_loop(np.uint64(0), tiles, lambda tile, slab: work(tile, *unchanged, slab), slab)
+
+
+def _row(tree: Tree, index: Any) -> Tree:
+    return jax.tree.map(lambda x: lax.dynamic_index_in_dim(x, index, keepdims=False), tree)
+
+
+def _with_row(tree: Tree, index: Any, rows: Tree) -> Tree:
+    return jax.tree.map(
+        lambda x, row: lax.dynamic_update_index_in_dim(x, row, index, 0), tree, rows
+    )
+
+
+def _with_column(summary: jax.Array, tile: Any, column: int, values: jax.Array) -> jax.Array:
+    corner = [tile, np.uint64(0), np.uint64(column)]
+    return lax.dynamic_update_slice(summary, values[None, :, None], corner)

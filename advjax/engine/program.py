@@ -1,0 +1,156 @@
+"""A traced function as a flat list of operations, which the engine can cut up and rearrange."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax.extend.core import ClosedJaxpr, Literal, Primitive
+
+# Calls to look through, and where each keeps its body. Derivatives are already taken by now.
+_CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr"}
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Value:
+    shape: tuple[int, ...]
+    dtype: Any
+    constant: Any = None
+
+    @classmethod
+    def like(cls, array: Any) -> "Value":
+        return cls(array.shape, array.dtype)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
+class Op(NamedTuple):
+    primitive: Primitive
+    params: dict[str, Any]
+    inputs: tuple[Value, ...]
+    outputs: tuple[Value, ...]
+    has_effects: bool = False
+
+    def bodies(self) -> list["Program"]:
+        """The programs inside a loop or a branch."""
+        params = [*self.params.values(), *self.params.get("branches", ())]
+        return [flatten(param) for param in params if isinstance(param, ClosedJaxpr)]
+
+
+class Program(NamedTuple):
+    inputs: Sequence[Value]
+    ops: Sequence[Op]
+    outputs: Sequence[Value]
+
+    def __call__(
+        self, *arguments: Any, finish: Callable[[Value, Any], Any] | None = None
+    ) -> list[Any]:
+        """Evaluate with JAX. `finish` may replace each result as it is made."""
+        known = dict(zip(self.inputs, arguments, strict=True))
+        for op in self.ops:
+            results = op.primitive.bind(*(known.get(v, v.constant) for v in op.inputs), **op.params)
+            results = results if op.primitive.multiple_results else [results]
+            for value, result in zip(op.outputs, results, strict=True):
+                known[value] = finish(value, result) if finish else result
+        return [known.get(value, value.constant) for value in self.outputs]
+
+    def only(self, outputs: Sequence[Value], effects: bool = False) -> "Program":
+        """The part that computes `outputs`."""
+        needed, kept = set(outputs), []
+        for op in reversed(self.ops):
+            if (effects and op.has_effects) or needed.intersection(op.outputs):
+                kept.append(op)
+                needed.update(op.inputs)
+        return Program(self.inputs, kept[::-1], outputs)
+
+    def downstream(self, sources: Iterable[Value]) -> set[Value]:
+        """`sources`, and every value that depends on one of them."""
+        reached = set(sources)
+        for op in self.ops:
+            if op.has_effects or reached.intersection(op.inputs):
+                reached.update(op.outputs)
+        return reached
+
+    def hoist(self, early: Collection[Value]) -> tuple["Program", "Program"]:
+        """Cut off the work that needs only the `early` inputs, so that it can be done once.
+
+        The second program takes the first one's outputs, followed by the remaining inputs.
+        """
+        late_inputs = [value for value in self.inputs if value not in early]
+        hoisted = self.downstream(early) - self.downstream(late_inputs)
+        rest = [op for op in self.ops if not hoisted.intersection(op.outputs)]
+        late = Program((), rest, self.outputs).only(self.outputs, effects=True)
+        used = [*(value for op in late.ops for value in op.inputs), *self.outputs]
+        handed = list(dict.fromkeys(value for value in used if value in hoisted))
+        first = self.only(handed)._replace(inputs=[v for v in self.inputs if v in early])
+        return first, late._replace(inputs=[*handed, *late_inputs])
+
+
+class Builder:
+    """Collects operations. One that has been computed already is not added again."""
+
+    def __init__(self) -> None:
+        self.ops: list[Op] = []
+        self._seen: dict[Any, Any] = {}
+
+    def constant(self, array: Any) -> Value:
+        if array.shape or not isinstance(array.dtype, np.dtype):
+            return Value(array.shape, array.dtype, array)
+        array = np.asarray(array)
+        return self._seen.setdefault((array.dtype, array.tobytes()), Value((), array.dtype, array))
+
+    def add(self, op: Op) -> tuple[Value, ...]:
+        identity = (op.primitive, tuple(op.params.items()), op.inputs)
+        if op.has_effects or identity not in self._seen:
+            self.ops.append(op)
+            self._seen[identity] = op.outputs
+        return self._seen[identity]
+
+    def call(self, function: Callable[..., Any], *inputs: Value, **static: Any) -> list[Value]:
+        """Add a helper's operations. Its trace is cached, so pass no closures."""
+        types = tuple((value.shape, value.dtype) for value in inputs)
+        return self.inline(_trace(function, types, tuple(static.items())), inputs)
+
+    def inline(self, closed: Any, inputs: Sequence[Value]) -> list[Value]:
+        jaxpr = closed.jaxpr
+        known = dict(zip(jaxpr.invars, inputs, strict=True))
+        for variable, array in zip(jaxpr.constvars, closed.consts, strict=True):
+            known[variable] = self.constant(array)
+
+        def read(atom: Any) -> Value:
+            if isinstance(atom, Literal):
+                return self.constant(np.asarray(atom.val, atom.aval.dtype))
+            return known[atom]
+
+        for equation in jaxpr.eqns:
+            operands = tuple(map(read, equation.invars))
+            results: Sequence[Value]
+            if body := _CALLS.get(equation.primitive.name):
+                results = self.inline(equation.params[body], operands)
+            else:
+                fresh = tuple(Value.like(variable.aval) for variable in equation.outvars)
+                effects = bool(equation.effects)
+                results = self.add(
+                    Op(equation.primitive, equation.params, operands, fresh, effects)
+                )
+            known.update(zip(equation.outvars, results, strict=True))
+        return list(map(read, jaxpr.outvars))
+
+
+def flatten(closed: Any) -> Program:
+    """A jaxpr as a program, without nested calls, repeated work or unused work."""
+    builder = Builder()
+    inputs = list(map(Value.like, closed.in_avals))
+    outputs = builder.inline(closed, inputs)
+    return Program(inputs, builder.ops, outputs).only(outputs, effects=True)
+
+
+@functools.lru_cache(maxsize=4096)
+def _trace(function: Callable[..., Any], types: Any, static: Any) -> Any:
+    arguments = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in types]
+    return jax.make_jaxpr(functools.partial(function, **dict(static)))(*arguments)

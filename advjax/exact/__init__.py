@@ -1,0 +1,1 @@
+"""Optimal answers, to measure learners against."""

@@ -1,0 +1,28 @@
+"""The protocol of section 6: every step starts somewhere new."""
+
+import jax
+
+from advjax.core.arrays import Tree, cast_reals
+from advjax.core.protocols import Environment, Experience, Exploration, Learner
+from advjax.core.transition import Transition
+
+
+class RandomStates(Experience):
+    """Each transition starts from a fresh, uniformly random state. This works down to dt = 0."""
+
+    def init(self, env: Environment, exploration: Exploration, key: jax.Array) -> Tree:
+        return exploration.init(env, key)
+
+    def collect(
+        self,
+        memory: Tree,
+        env: Environment,
+        exploration: Exploration,
+        learner: Learner,
+        state: Tree,
+        key: jax.Array,
+    ) -> tuple[Tree, Transition]:
+        state_key, action_key, step_key = jax.random.split(key, 3)
+        x = env.states.sample(state_key, env.dtype)
+        habit, u = exploration.choose(memory, env, learner, state, x, action_key)
+        return habit, cast_reals(env.step(x, cast_reals(u, env.dtype), step_key), env.dtype)

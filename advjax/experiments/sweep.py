@@ -1,0 +1,190 @@
+"""Turns `over=` into cells, and groups the cells that can be stepped together."""
+
+import itertools
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from advjax.core.checks import unknown
+from advjax.core.component import Component, brief, fields, is_built_in, is_static
+from advjax.experiments import paths
+from advjax.experiments.experiment import Experiment
+from advjax.experiments.paths import Path
+
+# Results already have a dimension called "learner": the members of the population.
+_RENAMED = {"learner": "algorithm"}
+
+
+class Variant(NamedTuple):
+    """Cells that differ only in real numbers."""
+
+    experiment: Experiment
+    """That of the first cell."""
+    cells: np.ndarray
+    """Their positions in the flattened sweep."""
+    swept: dict[Path, np.ndarray]
+    repeat: np.ndarray
+
+    def only(self, chosen: np.ndarray) -> "Variant":
+        swept = {path: values[chosen] for path, values in self.swept.items()}
+        first = paths.changed(self.experiment, {path: values[0] for path, values in swept.items()})
+        return Variant(first, self.cells[chosen], swept, self.repeat[chosen])
+
+
+class Sweep:
+    """The cells of `over`, in a grid. Paired names share one dimension, named after the first."""
+
+    def __init__(self, over: Any, paired: bool | Sequence[str], repeats: int | None) -> None:
+        if not isinstance(over, Mapping | None):
+            raise TypeError(f'over must be a dict, such as {{"dt": [1, 0.1]}}; got {over!r}')
+        self.values = {name: _listed(name, values) for name, values in (over or {}).items()}
+        together = _paired_names(paired, self.values)
+        self._dimension = {
+            name: _RENAMED.get(lead := together[0] if name in together else name, lead)
+            for name in self.values
+        }
+        self.sizes = {self._dimension[name]: len(values) for name, values in self.values.items()}
+        self._repeats = repeats
+        if repeats is not None:
+            if "repeat" in self.sizes:
+                raise ValueError(
+                    "'repeat' is the dimension of repeats=; use the field's dotted name"
+                )
+            self.sizes["repeat"] = repeats
+        self.cells = math.prod(self.sizes.values())
+
+    def coordinates(self) -> dict[str, tuple[tuple[str], np.ndarray]]:
+        labelled = {
+            _RENAMED.get(name, name): ((self._dimension[name],), _labels(values))
+            for name, values in self.values.items()
+        }
+        if self._repeats is not None:
+            labelled["repeat"] = ("repeat",), np.arange(self._repeats)
+        return labelled
+
+    def variants(self, parts: dict[str, Any]) -> list[Variant]:
+        """Every cell, validated. `parts` are the arguments of `Experiment`."""
+        position = dict(
+            zip(self.sizes, np.indices([*self.sizes.values()], sparse=True), strict=True)
+        )
+        shape = tuple(self.sizes.values())
+
+        def index(dimension: str) -> np.ndarray:
+            return np.broadcast_to(position[dimension], shape).ravel()
+
+        indices = {name: index(self._dimension[name]) for name in self.values}
+        repeat = np.zeros(self.cells, int) if self._repeats is None else index("repeat")
+        variants = []
+        # Parts come first: which fields there are depends on them.
+        objects = [name for name, values in self.values.items() if not _are_numbers(values)]
+        for cells in self._groups(np.arange(self.cells), objects, indices):
+            base = parts
+            for name in sorted(objects, key=lambda name: (name not in parts, name.count("."))):
+                choice = {paths.find(base, name): self.values[name][indices[name][cells[0]]]}
+                base = paths.changed(base, choice, validate=False)
+            where = {name: paths.find(base, name) for name in self.values}
+            _refuse_twins(where)
+            data = [n for n in self.values if n not in objects and _is_data(base, where[n])]
+            static = [name for name in self.values if name not in data]
+            for group in self._groups(cells, static, indices):
+                first = {where[n]: self.values[n][indices[n][group[0]]] for n in self.values}
+                experiment = Experiment(**paths.changed(base, first))
+                swept = {
+                    where[n]: np.asarray(self.values[n], float)[indices[n][group]] for n in data
+                }
+                _validate(experiment, swept)
+                variants.append(Variant(experiment, group, swept, repeat[group]))
+        return variants
+
+    def _groups(
+        self, cells: np.ndarray, names: Sequence[str], indices: dict[str, np.ndarray]
+    ) -> Iterable[np.ndarray]:
+        """`cells`, grouped by their values for `names`."""
+        if not names:
+            return [cells]
+        firsts = [_first_equal(self.values[name])[indices[name][cells]] for name in names]
+        _, group, counts = np.unique(firsts, axis=1, return_inverse=True, return_counts=True)
+        return np.split(cells[np.argsort(group, kind="stable")], np.cumsum(counts)[:-1])
+
+
+def _listed(name: str, values: Any) -> Any:
+    if hasattr(values, "__array__"):
+        values = np.atleast_1d(np.asarray(values))
+    elif isinstance(values, set | frozenset):
+        values = sorted(values)
+    elif isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        values = [values]
+    elif not isinstance(values, range):
+        values = [v.item() if getattr(v, "shape", None) == () else v for v in values]
+    if not len(values):
+        raise ValueError(f"over[{name!r}] is empty; give it at least one value")
+    return values
+
+
+def _paired_names(paired: bool | Sequence[str], values: dict[str, Any]) -> list[str]:
+    if isinstance(paired, str):
+        raise TypeError(f"paired must be True, False or a list of names; got {paired!r}")
+    names = list(values if paired is True else paired or ())
+    for name in names:
+        if name not in values:
+            raise unknown("name in paired", name, values)
+    lengths = {name: len(values[name]) for name in names}
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"Paired lists must have one length; got {lengths}")
+    return names
+
+
+def _are_numbers(values: Any) -> bool:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return values.ndim == 1 and values.dtype.kind in "iuf"
+    return all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values)
+
+
+def _labels(values: Any) -> np.ndarray:
+    if _are_numbers(values) or all(isinstance(value, str | bool | np.bool_) for value in values):
+        return np.array(values)
+    labels = [brief(value) for value in values]
+    is_unique = len(set(labels)) == len(labels)
+    return np.array(labels if is_unique else [f"{i}: {label}" for i, label in enumerate(labels)])
+
+
+def _first_equal(values: Any) -> np.ndarray:
+    """For each value, the position of the first that is the same."""
+    seen: dict[Any, int] = {}
+    keys = values if _are_numbers(values) else map(id, list(values))
+    return np.array([seen.setdefault(key, position) for position, key in enumerate(keys)])
+
+
+def _refuse_twins(where: dict[str, Path]) -> None:
+    for one, other in itertools.combinations(where, 2):
+        if where[one] == where[other]:
+            raise ValueError(f"over names one field twice, as {one!r} and {other!r}")
+
+
+def _is_data(root: Any, path: Path) -> bool:
+    """Whether one compiled job can hold many values of this field."""
+    owners = [paths.get(root, path[:depth]) for depth in range(len(path))]
+    if not all(getattr(owner, "sweeps_in_trace", True) for owner in owners):
+        return False
+    declared = fields(owners[-1]) if isinstance(owners[-1], Component) else ()
+    return not any(field.name == path[-1] and is_static(field, 0.0) for field in declared)
+
+
+def _validate(experiment: Experiment, swept: dict[Path, np.ndarray]) -> None:
+    """Check every cell: advjax's parts all at once, and users' one distinct cell at a time."""
+    everything = paths.changed(experiment, swept, validate=False)
+    for prefix in sorted({path[:depth] for path in swept for depth in range(len(path))})[::-1]:
+        part = paths.get(everything, prefix)
+        if not isinstance(part, Component):
+            continue
+        pair_checks = [type(experiment.learner).check, type(experiment.experience).check]
+        checks = [type(part).validate, type(part).__post_init__]
+        if all(map(is_built_in, checks if prefix else pair_checks)):
+            part.validate()
+            continue
+        own = {path[len(prefix) :]: v for path, v in swept.items() if path[: len(prefix)] == prefix}
+        for row in np.unique(np.column_stack([*own.values()]), axis=0):
+            paths.changed(paths.get(experiment, prefix), dict(zip(own, row, strict=True)))

@@ -1,0 +1,1 @@
+"""Representations of value, Q and advantage functions."""
