@@ -75,24 +75,31 @@ class Result:
         """Greedy actions: [batch, state] -> [*swept, learners, batch, action]."""
         return self._joined([each.act(states, self.settings["dtype"]) for each in self.learned])
 
-    def plot(self, what: str | None = None, *, x: str | None = None, ax: Any = None) -> "Figure":
+    def plot(
+        self,
+        what: str | None = None,
+        *,
+        x: str | None = None,
+        where: dict[str, Any] | None = None,
+        ax: Any = None,
+    ) -> "Figure":
         """Draw a metric's learning curves, or "steps_to_learn" against the axis `x`.
 
-        By default a sweep with a criterion shows its steps to learn, and any other run the curves
-        of its first metric.
+        By default, a sweep with a criterion shows its steps to learn, and any other run the curves
+        of its first metric. `where` selects cells, as `data.sel` does.
         """
-        from advjax import plot
+        from advjax.plot.curves import curves
+        from advjax.plot.steps import steps_to_learn
 
-        is_sweep = set(self.variables["outcome"][0]) - {"repeat"}
+        data = self.data.sel(where)
+        is_sweep = set(data["outcome"].dims) - {"repeat"}
         choices = [*self.metrics, *["steps_to_learn"] * bool(self.settings["until"])]
         if not choices:
             raise ValueError("This run measured nothing to plot; pass metrics= to run")
         what = what or choices[-1 if is_sweep and self.settings["until"] else 0]
         if what not in choices:
             raise unknown("thing to plot", what, choices)
-        if what == "steps_to_learn":
-            return plot.steps_to_learn(self.data, x, ax)
-        return plot.curves(self.data, what, ax)
+        return steps_to_learn(data, x, ax) if what == "steps_to_learn" else curves(data, what, ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to one file, which `advjax.load` reads."""
