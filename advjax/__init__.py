@@ -17,6 +17,7 @@ from advjax.experiments.interruption import Interrupted, partial_result
 from advjax.experiments.result import Result
 from advjax.experiments.run import run
 from advjax.experiments.storage import load
+from advjax.experiments.tune import Tuning, tune
 from advjax.functions.quadratic import Quadratic
 from advjax.learners.advantage_updating import AdvantageUpdating
 from advjax.learners.q_learning import QLearning
@@ -41,6 +42,7 @@ __all__ = [
     "Result",
     "Trajectories",
     "Transition",
+    "Tuning",
     "__version__",
     "above",
     "below",
@@ -50,4 +52,5 @@ __all__ = [
     "partial_result",
     "run",
     "solve",
+    "tune",
 ]

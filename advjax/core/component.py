@@ -52,8 +52,12 @@ class Component:
         return dataclasses.replace(self, **changes)  # type: ignore[type-var]
 
     def __repr__(self) -> str:
-        values = {field.name: getattr(self, field.name) for field in fields(self) if field.repr}
-        shown = (f"{name}={brief(value)}" for name, value in values.items() if value is not None)
+        shown = (
+            f"{field.name}={brief(value)}"
+            for field in fields(self)
+            if field.repr and (value := getattr(self, field.name)) is not None
+            if not (is_static(field, value) and value == field.default)
+        )
         return f"{type(self).__name__}({', '.join(shown)})"
 
 

@@ -27,7 +27,7 @@ def summarise(
     if settings["until"]:
         steps = variables["steps_to_learn"][1]
         title = "median steps (5% to 95%)" if "repeat" in dimensions else "steps to learn"
-        columns[title] = [_steps(np.atleast_1d(steps[index])) for _, index in cells]
+        columns[title] = [describe_steps(np.atleast_1d(steps[index])) for _, index in cells]
     for metric in metrics:
         finals = variables[f"final_{metric}"][1]
         columns[f"final {metric}"] = [_mean(finals[index].ravel()) for _, index in cells]
@@ -61,7 +61,7 @@ def _tally(outcomes: np.ndarray) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in zip(kinds, counts, strict=True))
 
 
-def _steps(steps: np.ndarray) -> str:
+def describe_steps(steps: np.ndarray) -> str:
     median, low, high = (count(steps_quantile(steps, level)) for level in (0.5, 0.05, 0.95))
     return f"{median} ({low} to {high})" if len(steps) > 1 else median
 

@@ -23,7 +23,7 @@ def curves(data: Any, metric: str, ax: Any = None) -> Figure:
             f"{len(cells):,} curves would be unreadable, and the limit is {MOST_CURVES}. "
             f"Choose some, as in result.plot({metric!r}, where={{{axes[0]!r}: ...}})."
         )
-    figure, ax = new_figure(ax=ax)
+    figure, ax = new_figure(size=(9 if len(cells) > 5 else 6.4, 4.2), ax=ax)
     lines, lasts = [], []
     for index, colour in zip(cells, colours(len(cells)), strict=True):
         cell = data.isel(dict(zip(axes, index, strict=True)))
@@ -52,7 +52,8 @@ def curves(data: Any, metric: str, ax: Any = None) -> Figure:
     ax.set_xlim(left=0)
     ax.grid(alpha=0.3)
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize="small", frameon=False, ncols=1 + len(cells) // 13)
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(cells) > 5 else {}
+        ax.legend(fontsize="small", frameon=False, **beside)
     return figure
 
 

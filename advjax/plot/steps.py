@@ -98,7 +98,7 @@ def _draw_map(ax: Any, data: Any, x: str, y: str) -> None:
             _name_marker(ax, kind, kind)
     for name, axis in ((x, ax.xaxis), (y, ax.yaxis)):
         values = data[name].to_numpy()
-        shown = np.unique(np.linspace(0, len(values) - 1, min(len(values), 9)).round().astype(int))
+        shown = np.unique(np.linspace(0, len(values) - 1, min(len(values), 6)).round().astype(int))
         axis.set_ticks(shown, [f"{v:.3g}" if _is_numeric(values) else v for v in values[shown]])
         axis.set_label_text(axis_label(name))
     if ax.get_legend_handles_labels()[0]:

@@ -1,0 +1,3 @@
+from advjax.cli import app
+
+app(prog_name="advjax")
