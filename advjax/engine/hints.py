@@ -47,14 +47,14 @@ def is_light(program: Program) -> bool:
     )
 
 
-def as_one_kernel(loop: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile `loop(count, ...)` to one CPU function, or XLA dispatches its parts at every step."""
+def as_one_kernel(work: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `work(tile, ...)` to one CPU function, or XLA dispatches each part of each step."""
 
-    def reading_all(count: jax.Array, *arguments: Any) -> Any:
+    def reading_all(tile: jax.Array, *arguments: Any) -> Any:
         # JAX 0.10 aborts if a kernel has an argument that it never reads.
-        firsts = [leaf.ravel()[0].astype(count.dtype) for leaf in jax.tree.leaves(arguments)]
-        never = count == 2**62
-        return loop(jnp.where(never, sum(firsts), count), *arguments)
+        firsts = [leaf.ravel()[0].astype(tile.dtype) for leaf in jax.tree.leaves(arguments)]
+        never = tile == 2**62
+        return work(_barrier(jnp.where(never, sum(firsts), tile)), *arguments)
 
     def call(*arguments: Any) -> Any:
         result = jax.jit(reading_all)(*arguments)

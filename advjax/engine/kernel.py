@@ -87,10 +87,9 @@ class Kernel:
             (self._check_tile, stages.diverged, order.check > 0),
             (self._measure_tile, stages.measure, order.measure > 0),
         ):
-            loop: Callable[..., Slab] = functools.partial(_for_each_tile, work)
-            if self.is_cpu and stages.is_light and hints.is_light(program):
-                loop = hints.as_one_kernel(loop)
-            slab = loop(jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab)
+            is_one = self.is_cpu and stages.is_light and hints.is_light(program)
+            each = hints.as_one_kernel(work) if is_one else work
+            slab = _for_each_tile(each, jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab)
         return slab
 
     def _step_tile(self, tile: Any, shared: Any, fixed: Fixed, order: Order, slab: Slab) -> Slab:
@@ -125,12 +124,10 @@ class Kernel:
 
     def _check_tile(self, tile: Any, shared: Any, fixed: Fixed, _: Order, slab: Slab) -> Slab:
         (now,) = self._evaluate(self.stages.diverged, tile, shared, fixed, slab)
-        ever = _row(slab.diverged, tile) | now & _row(fixed.occupied, tile)
-        count = ever.sum(1, dtype=slab.summary.dtype)
-        return slab._replace(
-            diverged=_with_row(slab.diverged, tile, ever),
-            summary=_with_column(slab.summary, tile, 0, count),
-        )
+        ever = _with_row(slab.diverged, tile, _row(slab.diverged, tile) | now)
+        # Count from the updated array: reading the old one would make XLA copy it for each tile.
+        count = (_row(ever, tile) & _row(fixed.occupied, tile)).sum(1, dtype=slab.summary.dtype)
+        return slab._replace(diverged=ever, summary=_with_column(slab.summary, tile, 0, count))
 
     def _measure_tile(self, tile: Any, shared: Any, fixed: Fixed, _: Order, slab: Slab) -> Slab:
         metrics = self._evaluate(self.stages.measure, tile, shared, fixed, slab)

@@ -53,6 +53,10 @@ class Experiment(Component):
                 raise TypeError(f"{name} must be an instance: write {part.__name__}()")
             if not isinstance(part, kind):
                 raise TypeError(f"{name} must be an advjax.{kind.__name__}; got {part!r}")
+        for name in ("dt", "gamma", "states", "actions"):
+            if not hasattr(self.env, name):
+                raise TypeError(f"{type(self.env).__name__} must have {name}, as every problem does")
+        Environment.validate(self.env)  # even if a subclass's own validate leaves it out
         if not (self.metrics is None or callable(self.metrics)):
             raise TypeError(
                 "metrics must be a function (env, learner, state) -> {name: number}; "
