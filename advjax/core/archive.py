@@ -12,6 +12,8 @@ import numpy as np
 
 FORMAT = 1
 
+_SIGNS_OF_DAMAGE = zipfile.BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError
+
 
 class DamagedFileError(ValueError):
     """The file is cut off, corrupt, or not advjax's."""
@@ -46,7 +48,7 @@ def writable_folder(name: str, folder: Any) -> Path:
 
 
 def write(path: Path, kind: str, manifest: dict[str, Any], arrays: Mapping[str, Any]) -> None:
-    text = json.dumps({"kind": kind, "format": FORMAT, **manifest})
+    text = json.dumps({"kind": kind, "format": FORMAT, "entries": list(arrays), **manifest})
     with replacing(path) as file:
         np.savez(file, allow_pickle=False, manifest=np.frombuffer(text.encode(), "u1"), **arrays)
 
@@ -54,10 +56,13 @@ def write(path: Path, kind: str, manifest: dict[str, Any], arrays: Mapping[str, 
 def read(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with path.open("rb") as file:
         try:
-            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-            manifest = json.loads(arrays.pop("manifest").tobytes())
+            stored = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            if entry := stored.zip.testzip():
+                raise zipfile.BadZipFile(f"{entry} is corrupt")
+            manifest = json.loads(stored["manifest"].tobytes())
             found, version = manifest["kind"], manifest["format"]
-        except (zipfile.BadZipFile, EOFError, KeyError, OSError, ValueError) as error:
+            arrays = {name: stored[name] for name in manifest.get("entries", ())}
+        except _SIGNS_OF_DAMAGE as error:
             raise DamagedFileError(f"{path} is not a whole advjax {kind}: {error}") from None
     if found != kind:
         raise ValueError(f"{path} is an advjax {found}, not a {kind}")

@@ -89,7 +89,9 @@ class Kernel:
         ):
             is_one = self.is_cpu and stages.is_light and hints.is_light(program)
             each = hints.as_one_kernel(work) if is_one else work
-            slab = _for_each_tile(each, jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab)
+            slab = _for_each_tile(
+                each, jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab
+            )
         return slab
 
     def _step_tile(self, tile: Any, shared: Any, fixed: Fixed, order: Order, slab: Slab) -> Slab:

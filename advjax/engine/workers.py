@@ -53,7 +53,7 @@ def traced(stages: Stages, tiling: Tiling, device: Any, platform: str | None = N
     platform = platform or device.platform
     kernel = Kernel(stages, tiling, platform)
     options = hints.compiler_options(platform, stages.is_light)
-    sharding = jax.sharding.SingleDeviceSharding(device)
+    sharding = jax.device_put(np.zeros(1), device).sharding
 
     def like(shape: Sequence[int], dtype: Any = np.uint64) -> Any:
         return jax.ShapeDtypeStruct(shape, dtype, sharding=sharding)

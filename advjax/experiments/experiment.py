@@ -55,7 +55,9 @@ class Experiment(Component):
                 raise TypeError(f"{name} must be an advjax.{kind.__name__}; got {part!r}")
         for name in ("dt", "gamma", "states", "actions"):
             if not hasattr(self.env, name):
-                raise TypeError(f"{type(self.env).__name__} must have {name}, as every problem does")
+                raise TypeError(
+                    f"{type(self.env).__name__} must have {name}, as every problem does"
+                )
         Environment.validate(self.env)  # even if a subclass's own validate leaves it out
         if not (self.metrics is None or callable(self.metrics)):
             raise TypeError(
