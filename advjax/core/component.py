@@ -1,5 +1,6 @@
 """The base of environments, learners and their parts: frozen dataclasses that are pytrees."""
 
+import contextlib
 import dataclasses
 import numbers
 from collections.abc import Iterable, Mapping
@@ -102,8 +103,9 @@ def tidy(field: dataclasses.Field[Any], value: Any) -> Any:
 def _as_floats(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: _as_floats(item) for name, item in value.items()}
-    if isinstance(value, list) and not any(isinstance(item, Component) for item in value):
-        return np.asarray(value, float)
+    if isinstance(value, list):
+        with contextlib.suppress(TypeError, ValueError):  # `validate` says what else is wrong.
+            return np.asarray(value, float)
     if isinstance(value, np.ndarray | jax.Array) and value.ndim == 0:
         value = value.item()
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)

@@ -7,10 +7,11 @@ import jax
 import jax.numpy as jnp
 
 from advjax.core.arrays import Tree, cast_reals, within
-from advjax.core.component import Component
+from advjax.core.component import Component, is_built_in
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.transition import Transition
 from advjax.experiments.profiles import Profile, complete, profile_of
+from advjax.experiments.profiles.base import UNKNOWN_SCALE_BOUND
 
 
 class State(NamedTuple):
@@ -113,8 +114,11 @@ class Experiment(Component):
         return metric in self.profile.costly
 
     def diverged(self, state: State) -> jax.Array:
-        parameters = self.prepared_learner.parameters(state.learner)
-        return ~within(parameters, self.profile.bound())
+        # A user's state may hold sums that rightly grow, unless it says which part is weights.
+        rule = type(self.learner)
+        is_weights = is_built_in(rule.init) or rule.parameters is not Learner.parameters
+        bound = self.profile.bound() if is_weights else UNKNOWN_SCALE_BOUND
+        return ~within(self.prepared_learner.parameters(state.learner), bound)
 
     def learned(self, state: State) -> Tree:
         return state.learner

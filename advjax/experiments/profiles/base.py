@@ -12,6 +12,8 @@ from advjax.experience.random_states import RandomStates
 DIVERGENCE_FACTOR = 1e3
 """A weight this many times the problem's scale has diverged."""
 
+UNKNOWN_SCALE_BOUND = 1e12
+
 _PROFILES: dict[type, type["Profile"]] = {}
 
 
@@ -47,7 +49,7 @@ class Profile:
 
     def bound(self) -> Real:
         """A learner with a parameter of greater magnitude has diverged."""
-        return 1e12
+        return UNKNOWN_SCALE_BOUND
 
 
 def profile_of(env: Environment, optimum: Tree = None) -> Profile:

@@ -1,0 +1,59 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from support import read_table
+
+import advjax as aj
+
+ROWS = read_table("lqr_constants.csv")
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-13), ("float32", 1e-5)])
+def test_constants_match_80_digit_quadrature(dtype, tolerance):
+    for row in ROWS:
+        solution = aj.solve(aj.LQR(row["dt"], row["gamma"]), dtype=dtype)
+        assert solution.k1.dtype == dtype
+        np.testing.assert_allclose(solution[:3], [row["k1"], row["k2"], row["k3"]], rtol=tolerance)
+
+
+def test_step_costs_match_80_digit_quadrature(x64):
+    dt, gamma = (np.array([row[name] for row in ROWS]) for name in ("dt", "gamma"))
+    costs = jax.vmap(lambda dt, gamma: aj.LQR(dt, gamma).step_cost())(dt, gamma)
+    expected = [[row[name] for row in ROWS] for name in ("c_xx", "c_xu", "c_uu")]
+    np.testing.assert_allclose(costs, expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("gamma", [0.1, 0.9, 1])
+@pytest.mark.parametrize("dt", [5, 1, 1e-2, 1e-8, 0])
+def test_the_bellman_residual_is_zero(dt, gamma, x64):
+    env = aj.LQR(dt, gamma)
+    best, value = aj.solve(env), aj.Quadratic().prepare(env.states)
+    x, u = np.random.default_rng(0).uniform(-1, 1, (2, 50, 1))
+    steps = jax.vmap(env.step, (0, 0, None))(x, u, jax.random.key(0))
+    observed = jax.vmap(lambda t: aj.observed_advantage(value, -best.k2[None], t))(steps)
+    np.testing.assert_allclose(observed, best.advantage(x, u)[:, 0], atol=3e-14)
+    backed_up = steps.reward + gamma**dt * best.value(steps.next_state[:, 0])
+    np.testing.assert_allclose(best.q(x, u)[:, 0], backed_up, atol=1e-13)
+
+
+@pytest.mark.parametrize(("dt", "gamma"), [(0.0, 1.0), (0.0, 0.9), (0.1, 0.5), (100.0, 0.01)])
+def test_the_solution_is_differentiable(dt, gamma, x64):
+    def constants(dt, gamma):
+        return jnp.array(aj.solve(aj.LQR(dt, gamma))[:3])
+
+    by_dt, by_gamma = jax.jit(jax.jacrev(constants, (0, 1)))(dt, gamma)
+    here, h = constants(dt, gamma), 1e-8
+    np.testing.assert_allclose(by_dt, (constants(dt + h, gamma) - here) / h, 1e-4, 1e-6)
+    np.testing.assert_allclose(by_gamma, (here - constants(dt, gamma - h)) / h, 1e-4, 1e-6)
+
+
+def test_the_solution_is_numpy_and_takes_lists():
+    best = aj.solve(aj.LQR(0, 1))
+    assert isinstance(best.k1, np.float64)
+    np.testing.assert_allclose(best.policy([1, 2]), [-1, -2])
+
+
+def test_an_unknown_problem_is_refused():
+    with pytest.raises(TypeError, match="LQR"):
+        aj.solve("lqr")

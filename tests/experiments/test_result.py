@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import scipy.stats
+from support import LEARNED
+
+import advjax as aj
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    return aj.run(
+        aj.LQR(), aj.QLearning(), over={"dt": [1, 0.1], "alpha": [0.3, 0.4, 9]}, until=LEARNED
+    )
+
+
+def test_the_interval_is_students(sweep):
+    cell = sweep.data.sel(dt=0.1, alpha=0.4)
+    final, last = cell.final_policy_error.values, cell.sel(step=cell.steps_run)
+    expected = scipy.stats.t.interval(0.95, 99, final.mean(), scipy.stats.sem(final))
+    np.testing.assert_allclose([last.policy_error_low, last.policy_error_high], expected)
+
+
+def test_policies_are_each_cells_own(sweep):
+    actions = sweep.policy([[0.5], [-1]])
+    assert actions.shape == (2, 3, 100, 2, 1)
+    for row, dt in enumerate([1, 0.1]):
+        best = aj.solve(aj.LQR(dt)).policy([0.5, -1])
+        np.testing.assert_allclose(actions[row, 0, :, :, 0].mean(0), best, atol=2e-3)
+    np.testing.assert_array_equal(sweep.policy([0.5, -1]), actions)
+    np.testing.assert_array_equal(sweep.policy(-1), actions[..., 1:, :])
+    with pytest.raises(ValueError, match=r"shape \[batch, 1\]; got \[1, 2\]"):
+        sweep.policy([[1, 2]])
+
+
+def test_the_summary_shows_counts_and_failures(sweep):
+    text = repr(sweep)
+    assert f"{sweep.steps_to_learn.sel(dt=0.1, alpha=0.4).item():,.0f}" in text
+    assert "never" in text
+    assert "learners diverged" in text
+    assert "policy_error &lt; 0.001" in sweep._repr_html_()
+
+
+def test_a_large_sweep_has_a_short_summary():
+    result = aj.run(aj.LQR(), aj.QLearning(), over={"dt": np.linspace(0.1, 1, 500)}, steps=1)
+    assert len(repr(result).splitlines()) < 25
+    assert "500 completed" in repr(result)
+
+
+def test_the_settings_and_versions_are_kept(sweep):
+    attributes = sweep.data.attrs
+    assert (attributes["seed"], attributes["env.gamma"]) == (0, 0.9)
+    assert attributes["advjax_version"] == aj.__version__

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from own_parts import Cart, Counter, counted, gain
+from support import DATA, LEARNED
+
+import advjax as aj
+
+STATES = [[0.3], [-1]]
+
+
+def round_trip(result, folder, **parts):
+    result.save(folder / "new" / "result.advjax")
+    return aj.load(str(folder / "new" / "result.advjax"), **parts)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dtype": "float32", "seed": 2**63},
+        {"over": {"dt": [0.1, 1], "alpha": [0.4, 9]}, "repeats": 2, "until": LEARNED},
+        {"over": {"learner": [aj.QLearning(), aj.AdvantageUpdating(normalisations=2)]}},
+    ],
+)
+def test_everything_round_trips(options, tmp_path):
+    result = aj.run(aj.LQR(), aj.AdvantageUpdating(), learners=9, steps=500, **options)
+    loaded = round_trip(round_trip(result, tmp_path), tmp_path)
+    assert loaded.data.identical(result.data)
+    assert repr(loaded) == repr(result)
+    np.testing.assert_array_equal(loaded.policy(STATES), result.policy(STATES), strict=True)
+
+
+def test_large_step_counts_round_trip(tmp_path):
+    result = aj.run(aj.LQR(), aj.QLearning(), steps=2**40 + 1, until=LEARNED, learners=9)
+    for name in ("steps_to_learn", "steps_run"):
+        result.variables[name][1][...] = 2**40 + 1
+    loaded = round_trip(result, tmp_path)
+    assert loaded.steps_to_learn == loaded.data.steps_run == loaded.settings["steps"] == 2**40 + 1
+
+
+def test_a_users_learner_loads_without_its_code_and_acts_with_it(tmp_path):
+    result = aj.run(aj.LQR(), Counter(), over={"increment": [1, 2]}, metrics=counted, steps=7)
+    bare = round_trip(result, tmp_path)
+    assert bare.data.identical(result.data)
+    np.testing.assert_array_equal(bare.parameters["draw"], result.parameters["draw"])
+    with pytest.raises(ValueError, match=r"aj.load\(path, env=..., learner=...\)"):
+        bare.policy(STATES)
+    restored = round_trip(bare, tmp_path, learner=Counter(increment=99))
+    np.testing.assert_array_equal(restored.policy(STATES), result.policy(STATES))
+    with pytest.raises(ValueError, match="your own Counter"):
+        round_trip(result, tmp_path, learner=aj.QLearning())
+
+
+def test_a_users_environment_is_restored(tmp_path):
+    result = aj.run(Cart(mass=2), aj.AdvantageUpdating(), metrics=gain, steps=100)
+    restored = round_trip(result, tmp_path, env=Cart())
+    np.testing.assert_array_equal(restored.policy(STATES), result.policy(STATES))
+
+
+def test_wrong_files_are_named(tmp_path):
+    (tmp_path / "text").write_text("dt,steps")
+    with pytest.raises(ValueError, match="not a whole advjax result"):
+        aj.load(tmp_path / "text")
+    with pytest.raises(FileNotFoundError):
+        aj.load(tmp_path / "missing")
+    with pytest.raises(IsADirectoryError, match="is a folder"):
+        aj.run(aj.LQR(), aj.QLearning(), steps=1).save(tmp_path)
+
+
+def test_a_stored_result_of_format_1_opens():
+    result = aj.load(DATA / "format-1" / "result.npz")
+    assert result.steps_to_learn.dims == ("algorithm", "dt")
+    assert (result.data.outcome == "learned").all()
+    best = [aj.solve(aj.LQR(dt)).policy(0.5) for dt in result.data.dt.values]
+    np.testing.assert_allclose(result.policy([0.5]).mean((2, 3, 4)), [best, best], atol=1e-3)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+import xarray as xr
+from own_parts import Cart, Counter, counted
+from support import LEARNED
+
+import advjax as aj
+
+
+class Recorder(Counter):
+    size: int = 1
+    gamma: float = 0.5
+    params: dict = None
+
+
+def settings(env, learner, state):
+    return {
+        "code": env.dt + 10 * learner.increment + 100 * learner.size + 1000 * learner.params["a"]
+    }
+
+
+def codes(**options):
+    learner = Recorder(0, 0, params={"a": 0})
+    return aj.run(
+        aj.LQR(0), learner, metrics=settings, steps=0, learners=1, **options
+    ).data.final_code.isel(learner=0)
+
+
+def test_each_cell_of_a_grid_gets_its_own_values():
+    data = codes(
+        over={"dt": [1, 2, 3], "size": [2, 1], "increment": [4, 5], "a": [7, 8]}, repeats=2
+    )
+    assert data.dims == ("dt", "size", "increment", "a", "repeat")
+    assert (data == data.dt + 10 * data.increment + 100 * data["size"] + 1000 * data.a).all()
+
+
+def test_paired_lists_step_together():
+    over = {"dt": [1, 2, 3], "size": [2, 1, 2], "increment": [4, 5, 6]}
+    assert codes(over=over, paired=True).values.tolist() == [241, 152, 263]
+    assert codes(over=over, paired=["dt", "size"]).sel(dt=2).values.tolist() == [142, 152, 162]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        (1, 2),
+        range(1, 3),
+        np.array([1, 2]),
+        {2, 1},
+        iter([1.0, 2.0]),
+        xr.DataArray([1, 2]),
+        [np.float32(1), np.array(2)],
+    ],
+)
+def test_values_may_be_written_in_any_usual_way(values):
+    assert codes(over={"env.dt": values}).values.tolist() == [1, 2]
+
+
+def test_whole_parts_can_be_swept():
+    rules = [aj.QLearning(), aj.AdvantageUpdating()]
+    result = aj.run(aj.LQR(), rules[0], over={"alpha": [0.4, 0.5], "learner": rules}, until=LEARNED)
+    for index, rule in enumerate(rules):
+        alone = aj.run(aj.LQR(), rule.replace(alpha=0.5), until=LEARNED)
+        assert result.steps_to_learn.sel(alpha=0.5, algorithm=repr(rule)) == alone.steps_to_learn
+        np.testing.assert_allclose(result.policy([1])[1, index], alone.policy([1]))
+
+
+def test_a_metric_that_only_some_cells_have_is_nan_in_the_rest():
+    data = aj.run(
+        Cart(), Counter(), over={"env": [Cart(), aj.LQR()]}, metrics=counted, steps=2
+    ).data
+    assert np.isnan(data.final_policy_error).all("learner").values.tolist() == [True, False]
+    assert (data.final_count == 2).all()
+
+
+def test_only_the_swept_values_need_be_valid_together():
+    assert aj.run(aj.LQR(dt=0), aj.QLearning(), over={"dt": 0.1}, steps=1).data.sizes["dt"] == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"over": {"gamma": [1]}}, "ambiguous; write one of: env.gamma, learner.gamma"),
+        ({"over": {"noize": [1]}}, "Unknown field 'noize'. Did you mean 'noise'"),
+        ({"over": {"learner.dt": [1]}}, "Unknown field 'learner.dt'"),
+        ({"over": {"dt": [1], "env.dt": [2]}}, "one field twice"),
+        ({"over": {"dt": []}}, "is empty"),
+        ({"over": [("dt", [1])]}, "over must be a dict"),
+        ({"over": {"dt": [1, -2]}}, "dt must be finite and at least 0; got -2"),
+        ({"over": {"dt": [1, np.nan]}}, "got nan"),
+        ({"over": {"dt": [1, "0.1"]}}, "dt must be a number"),
+        ({"over": {"size": [1, 1.5]}}, "size must be a whole number"),
+        ({"over": {"dt": [1, 0], "noise": [0, 1]}}, "noise must be 0 at dt = 0"),
+        ({"over": {"dt": [1, 2], "noise": [0]}, "paired": True}, "must have one length"),
+        ({"over": {"dt": [1]}, "paired": ["noise"]}, "Unknown name in paired"),
+    ],
+)
+def test_bad_sweeps_are_named(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        aj.run(aj.LQR(), Recorder(), **options)
