@@ -56,7 +56,7 @@ def write(path: Path, kind: str, manifest: dict[str, Any], arrays: Mapping[str, 
 def read(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     with path.open("rb") as file:
         try:
-            stored = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            stored: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
             if entry := stored.zip.testzip():
                 raise zipfile.BadZipFile(f"{entry} is corrupt")
             manifest = json.loads(stored["manifest"].tobytes())

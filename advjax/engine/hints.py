@@ -1,5 +1,6 @@
 """Everything that advjax tells the compiler. None of it changes a result."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -11,8 +12,8 @@ from jax.experimental.xla_metadata import set_xla_metadata
 from advjax.engine.program import Program, Value
 from advjax.engine.scalars import ELEMENTWISE, MOVES, REDUCTIONS
 
-GPU_UNROLL = 32
-"""Steps in one pass of a GPU's loop. XLA fuses them, and a pass costs a few launches."""
+_GPU_KERNEL_OPS = 2400
+"""XLA takes about 5 s to compile a GPU kernel this long, and four times that for twice as long."""
 
 _WORTH_STORING = 5
 """A value that takes more operations than this is cheaper to store than to compute again."""
@@ -34,6 +35,16 @@ def compiler_options(platform: str, is_light: bool) -> dict[str, Any]:
         # The engine already keeps every core busy, and a tile's sums are too short to need a tree.
         options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner,tree_reduction_rewriter"
     return options
+
+
+def gpu_unroll(step: Program) -> int:
+    """How many steps go in one pass of a GPU's loop. XLA fuses them into one kernel."""
+    return 2 ** int(math.log2(min(max(_GPU_KERNEL_OPS / (len(step.ops) + 1), 1), 32)))
+
+
+def apart(values: Any) -> Any:
+    """Keep the work that makes `values` and the work that uses them in separate GPU kernels."""
+    return jax.lax.optimization_barrier(values)
 
 
 def is_light(program: Program) -> bool:

@@ -104,10 +104,13 @@ class Kernel:
 
         def block(length: int, offset: Any, index: Any, both: Any) -> Any:
             (carry, trace), first, watched = both, offset + index * length, []
-            for ahead in range(length):
-                results = step(streams.step_word(words, order.first_step + first + ahead), *carry)
+            masks = streams.step_mask(order.first_step + first + np.arange(length, dtype=np.uint64))
+            for mask in hints.apart(masks) if length > 1 else masks:
+                results = step(words ^ mask, *carry)
                 carry = results[: len(carry)]
                 watched += results[len(carry) :]
+            if length > 1:
+                carry, watched = hints.apart((carry, watched))
             if watched:
                 counted = jnp.where(occupied[None], jnp.stack(watched), 0)
                 totals = counted.reshape(-1, lanes).sum(1).astype(trace.dtype)
@@ -117,7 +120,7 @@ class Kernel:
 
         both, done = (self._carry(slab, tile), slab.trace), np.uint64(0)
         unrolls = not self.is_cpu and stages.is_light
-        for length in (hints.GPU_UNROLL, 1) if unrolls else (1,):
+        for length in (hints.gpu_unroll(stages.step), 1) if unrolls else (1,):
             blocks = (order.steps - done) // length
             both = lax.fori_loop(np.uint64(0), blocks, functools.partial(block, length, done), both)
             done = done + blocks * length

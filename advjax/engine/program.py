@@ -124,7 +124,7 @@ class Builder:
 
         def read(atom: Any) -> Value:
             if isinstance(atom, Literal):
-                return self.constant(np.asarray(atom.val, atom.aval.dtype))
+                return self.constant(np.asarray(atom.val, Value.like(atom.aval).dtype))
             return known[atom]
 
         for equation in jaxpr.eqns:

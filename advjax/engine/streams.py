@@ -52,9 +52,9 @@ def learner_word(seed: Any, repeat: Any, index: Any) -> Any:
     return mix(mix(_hash(seed) + repeat * _GOLDEN) ^ _hash(index + _SPLIT))
 
 
-def step_word(learner: Any, step: Any) -> Any:
-    """The key that takes a learner from `step` to the next. Its own word is the key of `init`."""
-    return learner ^ _hash(step)
+def step_mask(step: Any) -> Any:
+    """A learner's word is its key for `init`, and XORed with this, its key for leaving `step`."""
+    return _hash(step)
 
 
 def _halves(word: jax.Array) -> jax.Array:

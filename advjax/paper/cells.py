@@ -23,7 +23,7 @@ LEARNERS = {"q": QLearning, "advantage": AdvantageUpdating}
 
 _CHEAP_STEPS = 100_000  # A cell that needs no more is repeated; the rest run once.
 _RETUNED_STEPS = 20_000
-_RANGES = {
+_RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "q": {"alpha": (0.01, 3)},
     "advantage": dict.fromkeys(("alpha", "beta", "omega"), (0.03, 1.5)),
 }

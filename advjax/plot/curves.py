@@ -24,7 +24,8 @@ def curves(data: Any, metric: str, ax: Any = None) -> Figure:
             f"Choose some, as in result.plot({metric!r}, where={{{axes[0]!r}: ...}})."
         )
     figure, ax = new_figure(size=(9 if len(cells) > 5 else 6.4, 4.2), ax=ax)
-    lines, lasts = [], []
+    lines: list[np.ndarray] = []
+    lasts: list[int] = []
     for index, colour in zip(cells, colours(len(cells)), strict=True):
         cell = data.isel(dict(zip(axes, index, strict=True)))
         step, mean, margin = _pooled(cell, metric)

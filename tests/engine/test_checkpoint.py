@@ -69,7 +69,8 @@ checkpoint.SECONDS_BETWEEN_SAVES = checkpoint._WORK_PER_SAVE = 0
 def report(done):
     print(flush=True)
     time.sleep(60 * (done == 1))
-aj.run(aj.LQR(), aj.QLearning(1.4), over={OVER}, until=LEARNED, steps=1e6, checkpoint=sys.argv[1], progress=report)
+aj.run(aj.LQR(), aj.QLearning(1.4), over={OVER}, until=LEARNED, steps=1e6,
+       checkpoint=sys.argv[1], progress=report)
 """
     with start_python(code, tmp_path) as process:
         for _ in range(3):

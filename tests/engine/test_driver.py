@@ -25,7 +25,7 @@ def plain_loop(learners, steps, seed):
 
     def live(word):
         def step(state, count):
-            key = streams.to_key(streams.step_word(word, count))
+            key = streams.to_key(word ^ streams.step_mask(count))
             return experiment.step(state, key)[0], experiment.measure(state)["policy_error"]
 
         counts = np.arange(steps + 1, dtype=np.uint64)
@@ -94,7 +94,7 @@ def test_how_the_work_is_cut_up_changes_nothing(way, monkeypatch):
         monkeypatch.setattr(
             driver, "choose_tiling", lambda _, *rest: tiles.choose_tiling("gpu", *rest)
         )
-        monkeypatch.setattr(hints, "GPU_UNROLL", 5)
+        monkeypatch.setattr(hints, "gpu_unroll", lambda _: 5)
         init = kernel.Kernel.__init__
         monkeypatch.setattr(kernel.Kernel, "__init__", lambda k, s, t, _: init(k, s, t, "gpu"))
         monkeypatch.setattr("advjax.engine.population.compile_for", compile_for.__wrapped__)
@@ -125,7 +125,7 @@ def test_a_run_crosses_large_step_counts(edge):
         ledger.steps[:], ledger.unfinished = edge - 100, [np.zeros((1, 2))] * 2
         list(engine.rounds(ledger, np.arange(1)))
         word = streams.learner_word(*np.zeros((3, 1), np.uint64))
-        key = streams.to_key(streams.step_word(word, np.full(1, edge + 98, np.uint64))[0])
+        key = streams.to_key((word ^ streams.step_mask(np.full(1, edge + 98, np.uint64)))[0])
         last_draw = float(jax.random.uniform(jax.random.split(key)[1]))
     assert (ledger.crossing[0], ledger.steps[0]) == (edge + 10, edge + 99)
     assert [leaf[0, 0] for leaf in ledger.learned] == [199, last_draw]

@@ -52,7 +52,8 @@ def test_two_processes_share_the_cells_and_both_get_the_result(tmp_path, expecte
 import sys, jax, numpy as np, pytest, advjax as aj
 rank, folder = int(sys.argv[1]), sys.argv[2]
 jax.distributed.initialize(
-    "{address}", 2, rank, coordinator_bind_address="{address}", cluster_detection_method="deactivate"
+    "{address}", 2, rank, coordinator_bind_address="{address}",
+    cluster_detection_method="deactivate"
 )
 extra = {{"checkpoint": folder}}
 {RUN}

@@ -12,7 +12,7 @@ def keys(seed=0, repeat=0, learners=200, steps=200):
     words = streams.learner_word(
         np.full(1, seed, U), np.full(1, repeat, U), np.arange(learners, dtype=U)
     )
-    return streams.to_key(streams.step_word(words[:, None], np.arange(steps, dtype=U)))
+    return streams.to_key(words[:, None] ^ streams.step_mask(np.arange(steps, dtype=U)))
 
 
 def each(function, keys):
