@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import numpy as np
 
 import advjax as aj
@@ -27,6 +28,10 @@ def with_run(
         return useful_work(aj.run(aj.LQR(dt), learner, **settings, **options))
 
     return job
+
+
+def on_cpu(**options: Any) -> Job:
+    return jax.default_device("cpu")(with_run(**options))
 
 
 def useful_work(result: aj.Result) -> tuple[float, float]:

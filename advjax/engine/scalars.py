@@ -176,6 +176,10 @@ class Scalariser:
     def _elementwise(self, op: Op, *arrays: np.ndarray, **_: Any) -> Any:
         def apply(*inputs: Value) -> Value:
             scalar = Value((), op.outputs[0].dtype)
+            if op.primitive.name in ("max", "min"):
+                x, limit = sorted(inputs, key=lambda value: value.constant is not None)
+                if limit.constant is not None and not np.isnan(limit.constant):
+                    return self._call(_limit, x, limit, is_floor=op.primitive.name == "max")
             return self.builder.add(op._replace(inputs=inputs, outputs=(scalar,)))[0]
 
         return _each(apply, *arrays)
@@ -198,6 +202,11 @@ class Scalariser:
 
 def _each(function: Callable[..., Value], *arrays: Any) -> np.ndarray:
     return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays))
+
+
+def _limit(x: Any, limit: Any, is_floor: bool) -> Any:
+    """One instruction. `max` and `min` take three, to let a NaN through from either side."""
+    return lax.select(x < limit if is_floor else x > limit, limit, x)
 
 
 def join(*scalars: Any, shape: tuple[int, ...]) -> Any:

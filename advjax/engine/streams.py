@@ -31,8 +31,8 @@ def _hash(counter: Any) -> Any:
 
 
 def child(word: Any, salt: Any) -> Any:
-    # Half a round is enough here, because every draw ends in a whole one.
-    return (word ^ (word >> _U(32))) * _U(0xD1342543DE82EF95) + salt
+    """One step of a full-period congruential generator. That is enough: every draw then mixes."""
+    return word * _U(0xD1342543DE82EF95) + (salt | _U(1))
 
 
 def split_salt(index: Any) -> Any:

@@ -11,7 +11,12 @@ from benchmarks.rivals.problem import THRESHOLD, constants
 
 
 def q_learning(
-    dt: float, alpha: float, learners: int, steps: int, dtype: str = "float64"
+    dt: float,
+    alpha: float,
+    learners: int,
+    steps: int,
+    dtype: str = "float64",
+    threshold: float = THRESHOLD,
 ) -> Callable[[], Any]:
     jax.config.update("jax_enable_x64", dtype == "float64")
     *reward, g, k1 = constants(dt)
@@ -39,7 +44,7 @@ def q_learning(
 
     def goes_on(state: Any) -> jax.Array:
         count, w, _ = state
-        return (count < steps) & (jnp.abs(w[:, 1] / (2 * w[:, 2]) - k1).mean() >= THRESHOLD)
+        return (count < steps) & (jnp.abs(w[:, 1] / (2 * w[:, 2]) - k1).mean() >= threshold)
 
     @jax.jit
     def learn(key: jax.Array) -> jax.Array:
