@@ -35,11 +35,11 @@ def steps_to_learn(env, learner, over, tolerance, **options):
 
 def systems():
     problems = {"double integrator": ([[0, 1], [0, 0]], [0, 1]), "batch reactor": REACTOR}
-    problems |= {f"random {seed}": random_system(seed) for seed in range(5)}
+    problems |= {f"random {seed}": random_system(seed) for seed in range(4)}
     for name, (A, B) in problems.items():
         for learner in LEARNERS:
             env, over = aj.LinearQuadratic(A, B, Q=1, R=1), {"dt": [1e-2, 1e-8]}
-            repeats = 2 if name.startswith("random") else 20
+            repeats = 1 if name.startswith("random") else 10
             steps = steps_to_learn(env, learner, over, 0.01, steps=100_000, repeats=repeats)
             median, most = np.median(steps, axis=1), np.max(steps.values, axis=1)
             print(f"{name}, {type(learner).__name__}: median {median}, most {most}", flush=True)

@@ -128,8 +128,12 @@ class LinearQuadratic(Environment):
         value = jnp.minimum(
             cost / magnitude(jnp.linalg.norm(pushes)), jnp.diag(best.value) @ units**2
         )
+        # Until the policy catches up, V grows as the uncontrolled system does over a step.
+        drift = self.held_input().velocity[:n, :n] * units[None] / units[:, None]
+        growth = jnp.sum((jnp.eye(n, dtype=self.dtype) + self.dt * drift) ** 2) / n
+        seconds = 1 / magnitude(scatter(closed, self.dt)) / jnp.maximum(1, growth)
         # Wide departures stand out from the errors that V still has.
-        return Scales(3 * reach, 9 * cost, value, 1 / magnitude(scatter(closed, self.dt)))
+        return Scales(3 * reach, 9 * cost, value, seconds)
 
 
 def _square_root(covariance: jax.Array) -> jax.Array:

@@ -6,6 +6,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+_MOST_SLICED = 6
+"""The engine turns slices into scalars, which is fast to run but slow to compile."""
+
 
 def products(x: jax.Array, u: Any = None) -> jax.Array:
     """Every xᵢxⱼ, then every xᵢuⱼ, then every uᵢuⱼ."""
@@ -22,7 +25,7 @@ def weights_of(matrix: jax.Array) -> jax.Array:
 
 def matrix_of(weights: jax.Array, size: int) -> jax.Array:
     """The symmetric matrix of the form in the last `size` inputs."""
-    pairs = list(zip(*np.triu_indices(size), strict=True))
+    pairs = [(i, j) for i in range(size) for j in range(i, size)]
     terms = dict(zip(pairs, weights[-len(pairs) :], strict=True))
     rows = [
         [terms[i, i] if i == j else terms[min(i, j), max(i, j)] / 2 for j in range(size)]
@@ -38,4 +41,6 @@ def add_first(weights: jax.Array, matrix: jax.Array) -> jax.Array:
 
 
 def _upper(matrix: jax.Array) -> jax.Array:
+    if len(matrix) > _MOST_SLICED:
+        return matrix[np.triu_indices(len(matrix))]
     return jnp.concatenate([matrix[i, i:] for i in range(len(matrix))])

@@ -10,7 +10,7 @@ from advjax.core.protocols import Function
 
 
 class Linear(Function):
-    """f = w·φ, for a vector of features φ."""
+    """f = w·φ, for a vector of features φ. `LeastSquaresAdvantage` can fit any subclass."""
 
     def features(self, x: jax.Array, u: Any = None) -> jax.Array:
         raise NotImplementedError

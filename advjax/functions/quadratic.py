@@ -42,17 +42,21 @@ class Quadratic(Linear):
 
     initial_range: Real = 1e-4
     affine: bool | None = None
+    is_q: bool = dataclasses.field(default=False, kw_only=True, repr=False)
     scales: Any = dataclasses.field(default=None, kw_only=True, repr=False)
 
     def validate(self) -> None:
         require_positive("initial_range", self.initial_range)
 
-    def adapt(self, env: Environment) -> Self:
+    def adapt(self, env: Environment, *, as_q: bool = False) -> Self:
         if not hasattr(env, "scales"):
-            return self
+            return self.replace(is_q=as_q)
         is_noisy = getattr(env, "noise", None) is not None
         affine = is_noisy if self.affine is None else self.affine
-        return self.replace(scales=env.scales(), affine=affine)
+        scales = env.scales()
+        if as_q:  # Q = V + dt·A
+            scales = scales._replace(reward_rate=scales.reward_rate * env.dt)
+        return self.replace(scales=scales, affine=affine, is_q=as_q)
 
     def prepare(self, states: Any, actions: Any = None) -> Self:
         for space in (states, actions or states):
@@ -103,9 +107,7 @@ class Quadratic(Linear):
         if self._is_papers:
             return super().nudge(weights, x, u, by=by)
         if u is None:
-            if self.scales:  # there are only costs, so V must not rise past 0
-                by = jnp.minimum(by, jnp.maximum(0, -self(weights, x)) / 2)
-            return add_first(weights, by * self._step(x))
+            return add_first(weights, self._value_step(x, self(weights, x), by))
         (x_unit, u_unit), full = self._units(x.dtype), self._extended(x)
         K, S, units = self._feedback(weights), self._curvature(weights), jnp.outer(u_unit, u_unit)
         d = (u + product(K, full)) / u_unit
@@ -114,7 +116,11 @@ class Quadratic(Linear):
         slope, new_slope = S @ K, new_S @ new_K
         # Errors in K and S would reach V through the maximum, so far actions leave it alone.
         distance = jnp.sum(((u - self.greedy(weights, x)) / (_NEAR * u_unit)) ** 2)
-        rise = by / (1 + distance) ** 2 * self._step(x, evenly=True)
+        by = by / (1 + distance) ** 2
+        if self.is_q:
+            rise = self._value_step(x, self.maximum(weights, x), by)
+        else:  # V follows the change in Amax, which must not favour some states
+            rise = by * self._step(x, evenly=True)
         change = weights_of(rise + K.T @ slope - new_K.T @ new_slope)
         return jnp.concatenate(
             [weights[: len(change)] + change, -2 * new_slope.T.ravel(), -weights_of(new_S)]
@@ -137,9 +143,9 @@ class Quadratic(Linear):
     def default_rates(self, dt: Real) -> dict[str, Real]:
         if self._is_papers:
             return {"q": 1 / (1 + dt) ** 2, "alpha": 0.5, "beta": 0.2 / (1 + dt), "omega": 0.4}
-        beta = 0.6 * (self.scales.seconds if self.scales else 1 / (1 + dt))
-        # Q-learning moves V by q·dt, where advantage updating moves it by β/3.
-        return {"q": beta / (beta + 3 * dt), "alpha": 1.0, "beta": beta, "omega": 1.0}
+        beta = 0.5 * (self.scales.seconds if self.scales else 1 / (1 + dt))
+        # Q-learning moves V by q·dt, where advantage updating moves it by β.
+        return {"q": beta / (beta + dt), "alpha": 1.0, "beta": beta, "omega": 1.0}
 
     @property
     def _is_papers(self) -> bool:
@@ -158,6 +164,11 @@ class Quadratic(Linear):
         unit, _ = self._units(x.dtype)
         step = form_step(self._extended(x) / unit, bool(self.affine), evenly)
         return step / jnp.outer(unit, unit)
+
+    def _value_step(self, x: jax.Array, value: jax.Array, by: Real) -> jax.Array:
+        if self.scales:  # there are only costs, so a value must not rise past 0
+            by = jnp.minimum(by, jnp.maximum(0, -value) / 2)
+        return by * self._step(x)
 
     def _curvature(self, weights: jax.Array) -> jax.Array:
         return -matrix_of(weights, *self.actions.shape)

@@ -38,7 +38,7 @@ def test_finds_the_stabilising_gain_of_random_systems_and_saves_it(tmp_path):
 
 def test_process_noise_averages_out():
     env = aj.LinearQuadratic(1, 1, 1, 1, noise=0.2)
-    options = {"learners": 32, "steps": 20_000, "progress": False}
+    options = {"learners": 32, "steps": 2000, "progress": False}
     gains = -aj.run(env, LEARNER, **options).policy([1.0]).ravel()
     assert gains.mean() == pytest.approx(aj.solve(env).gain[0, 0], rel=0.02)
 
