@@ -67,9 +67,10 @@ class LeastSquaresAdvantage(Learner):
         return self.replace(function=advantage, value_function=value)
 
     def init(self, key: jax.Array) -> Fit:
-        a, v = self.function.init(key), jnp.zeros_like(self.value_function.init(key))
+        a, v = (jnp.zeros_like(f.init(key)) for f in (self.function, self.value_function))
         sums = jnp.zeros((a.size, a.size)), jnp.zeros((a.size, 1 + v.size))
-        return Fit(a, v, *sums, jnp.array(a.size, jnp.int32), jnp.array(0, jnp.int32))
+        counts = jnp.array(a.size, jnp.int32), jnp.array(0, jnp.int32)
+        return Fit(self.function.constrain(a), v, *sums, *counts)
 
     def update(self, state: Fit, transition: Transition, key: jax.Array) -> Fit:
         A, V, v = self.function, self.value_function, state.value
