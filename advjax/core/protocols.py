@@ -45,6 +45,10 @@ class Function(Component):
     states: Any = dataclasses.field(default=None, kw_only=True, repr=False)
     actions: Any = dataclasses.field(default=None, kw_only=True, repr=False)
 
+    def adapt(self, env: Environment, *, as_q: bool = False) -> Self:
+        """This representation, with any defaults that depend on more than the spaces filled in."""
+        return self
+
     def prepare(self, states: Any, actions: Any = None) -> Self:
         """This representation over the given spaces; without `actions` it is a value function."""
         return self.replace(states=states, actions=actions)
@@ -70,6 +74,10 @@ class Function(Component):
         """The paper's arrow: f ←α target is `nudge(..., by=α·(target − f))`, a gradient step."""
         gradient = jax.grad(self)(weights, x, u)
         return self.constrain(jax.tree.map(lambda w, dw: w + by * dw, weights, gradient))
+
+    def shift(self, weights: Tree, x: jax.Array, u: Any, *, by: Real) -> Tree:
+        """A nudge whose size is the same for every action in x, of which u is a random one."""
+        return self.nudge(weights, x, u, by=by)
 
     def constrain(self, weights: Tree) -> Tree:
         """Restore any property that the weights must keep, after they change."""

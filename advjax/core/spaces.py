@@ -53,6 +53,11 @@ class Box(Space):
     def shape(self) -> tuple[int]:
         return (len(self.low),)
 
+    @property
+    def extent(self) -> tuple[float, ...]:
+        """The greatest magnitude of each element."""
+        return tuple(max(-low, high) for low, high in zip(self.low, self.high, strict=True))
+
     def sample(self, key: jax.Array, dtype: Any = float) -> jax.Array:
         low, high = self.bounds(dtype)
         return low + (high - low) * jax.random.uniform(key, self.shape, dtype)

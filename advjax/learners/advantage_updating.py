@@ -50,8 +50,8 @@ class AdvantageUpdating(Learner):
 
     def prepare(self, env: Environment) -> Self:
         function = self.function or default_function(env)
-        advantage = function.prepare(env.states, env.actions)
-        value = (self.value_function or function).prepare(env.states)
+        advantage = function.adapt(env).prepare(env.states, env.actions)
+        value = (self.value_function or function).adapt(env).prepare(env.states)
         unset = [name for name in ("alpha", "beta", "omega") if getattr(self, name) is None]
         rates = {name: advantage.default_rates(env.dt)[name] for name in unset}
         return self.replace(function=advantage, value_function=value, **rates)
@@ -74,7 +74,7 @@ class AdvantageUpdating(Learner):
         A, dtype = self.function, jnp.result_type(*jax.tree.leaves(a))
         state_key, action_key = jax.random.split(key)
         x, u = A.states.sample(state_key, dtype), A.actions.sample(action_key, dtype)
-        return A.nudge(a, x, u, by=-self.omega * A.maximum(a, x))
+        return A.shift(a, x, u, by=-self.omega * A.maximum(a, x))
 
     def act(self, state: Weights, x: jax.Array) -> jax.Array:
         return self.function.greedy(state.advantage, x)

@@ -37,7 +37,8 @@ class QLearning(Learner):
 
     def prepare(self, env: Environment) -> Self:
         self.check(env)
-        function = (self.function or default_function(env)).prepare(env.states, env.actions)
+        function = (self.function or default_function(env)).adapt(env, as_q=True)
+        function = function.prepare(env.states, env.actions)
         alpha = function.default_rates(env.dt)["q"] if self.alpha is None else self.alpha
         return self.replace(alpha=alpha, function=function)
 
