@@ -47,7 +47,7 @@ def for_terminal(table: Table, lines: list[Line]) -> rich.table.Table:
         caption="steps: the median over runs. spread: its 5% and 95% points. "
         "failed: runs that diverged or never learned, which count as endless.",
         box=rich.box.SIMPLE_HEAD,
-        pad_edge=False,
+        show_edge=False,
         padding=(0, 0, 0, 0),
     )
     shown.add_column(f"\n{table.axis}", justify="right", no_wrap=True)
@@ -69,7 +69,7 @@ def _texts(cell: Measurement | None, printed: str) -> list[str]:
     low, median, high = (cell.quantile(level) for level in (0.05, 0.5, 0.95))
     spread = ""
     if len(cell.steps) > 1 and 0 < median < math.inf:
-        spread = f"-{1 - low / median:.0%} +{high / median - 1:.0%}"
+        spread = f"-{1 - low / median:.0%} +{high / median - 1:.0%}".replace("inf%", "inf")
     return [count(median), printed, spread, f"{cell.unfinished}/{len(cell.steps)}"]
 
 
