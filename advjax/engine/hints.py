@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.experimental.xla_metadata import set_xla_metadata
 
 from advjax.engine.program import Program, Value
@@ -59,7 +60,10 @@ def is_light(program: Program) -> bool:
 
 
 def as_one_kernel(work: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile `work(tile, ...)` to one CPU function, or XLA dispatches each part of each step."""
+    """Compile `work(tile, ...)` to one CPU function, or XLA dispatches each part of each step.
+
+    `work` must return something that depends on `tile`, and the caller must use it.
+    """
 
     def reading_all(tile: jax.Array, *arguments: Any) -> Any:
         # JAX 0.10 aborts if a kernel has an argument that it never reads.
@@ -68,6 +72,8 @@ def as_one_kernel(work: Callable[..., Any]) -> Callable[..., Any]:
         return work(_barrier(jnp.where(never, sum(firsts), tile)), *arguments)
 
     def call(*arguments: Any) -> Any:
+        if not all(x.size and isinstance(x.dtype, np.dtype) for x in jax.tree.leaves(arguments)):
+            return work(*arguments)  # There is no element of these to read.
         result = jax.jit(reading_all)(*arguments)
         return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
 

@@ -66,8 +66,8 @@ class Kernel:
             settings = self._settings(shared, seat.settings)
             index = seat.first_learner + jnp.arange(lanes, dtype=np.uint64)
             words = streams.learner_word(counts[2], seat.repeat, index)
-            state = jax.vmap(lambda word: stages.trace.init(*settings, word))(words)
-            return Fixed(stages.cell_constants(*settings), words, index < counts[1]), state
+            constants, state = jax.vmap(stages.start, (None, 0), (None, 0))(settings, words)
+            return Fixed(constants, words, index < counts[1]), state
 
         start_tile = jax.jit(jax.vmap(start_group))
         shapes = start_tile.eval_shape(_row(seats, 0))
@@ -88,9 +88,8 @@ class Kernel:
             (self._measure_tile, stages.measure, order.measure > 0),
         ):
             is_one = self.is_cpu and stages.is_light and hints.is_light(program)
-            each = hints.as_one_kernel(work) if is_one else work
             slab = _for_each_tile(
-                each, jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab
+                work, is_one, jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab
             )
         return slab
 
@@ -178,9 +177,19 @@ class Kernel:
         return [next(sources[per_cell], None) for per_cell in self.stages.trace.per_cell]
 
 
-def _for_each_tile(work: Callable[..., Slab], tiles: Any, *arguments: Any) -> Slab:
+def _for_each_tile(
+    work: Callable[..., Slab], as_one_kernel: bool, tiles: Any, *arguments: Any
+) -> Slab:
+    def visit(tile: Any, *arguments: Any) -> tuple[Any, Slab]:
+        return tile + 1, work(tile, *arguments)
+
     *unchanged, slab = arguments
-    return lax.fori_loop(np.uint64(0), tiles, lambda tile, slab: work(tile, *unchanged, slab), slab)
+    each = hints.as_one_kernel(visit) if as_one_kernel else visit
+    return lax.while_loop(
+        lambda both: both[0] < tiles,
+        lambda both: each(both[0], *unchanged, both[1]),
+        (np.uint64(0), slab),
+    )[1]
 
 
 def _row(tree: Tree, index: Any) -> Tree:

@@ -99,10 +99,11 @@ class Builder:
         self._seen: dict[Any, Any] = {}
 
     def constant(self, array: Any) -> Value:
-        if array.shape or not isinstance(array.dtype, np.dtype):
+        if array.size > 1024 or not isinstance(array.dtype, np.dtype):
             return Value(array.shape, array.dtype, array)
         array = np.asarray(array)
-        return self._seen.setdefault((array.dtype, array.tobytes()), Value((), array.dtype, array))
+        identity = array.shape, array.dtype, array.tobytes()
+        return self._seen.setdefault(identity, Value(array.shape, array.dtype, array))
 
     def add(self, op: Op) -> tuple[Value, ...]:
         identity = (op.primitive, tuple(op.params.items()), op.inputs)

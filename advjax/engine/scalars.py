@@ -16,6 +16,7 @@ import numpy as np
 from jax import lax
 
 from advjax.engine import streams
+from advjax.engine.fixed_indices import DATA_OPERANDS, sources
 from advjax.engine.program import Builder, Op, Program, Value
 
 MOST_ELEMENTS = 36
@@ -75,6 +76,7 @@ class Scalariser:
     def __init__(self, program: Program, varying: Collection[Value]) -> None:
         self.builder = Builder()
         self._wholes = {value: value for value in program.inputs}
+        self._sources: dict[tuple[Value, ...], Any] = {}
         self._elements: dict[Value, np.ndarray] = {}
         self._program = program
         # Work on constants alone is split too: it then folds away, element by element.
@@ -83,10 +85,10 @@ class Scalariser:
     def can_split(self, op: Op) -> bool:
         values = (*op.inputs, *op.outputs)
         return (
-            self._rule(op) is not None
-            and not self._settled.intersection(op.outputs)
+            not self._settled.intersection(op.outputs)
             and all(0 < math.prod(value.shape) <= MOST_ELEMENTS for value in values)
             and all(isinstance(v.dtype, np.dtype) or streams.is_stream(v.dtype) for v in values)
+            and self._rule(op) is not None
         )
 
     def split_input(self, value: Value) -> list[Value]:
@@ -135,6 +137,11 @@ class Scalariser:
             return MOVES[name]
         if name in REDUCTIONS:
             return lambda x, axes, **_: self._reduce(REDUCTIONS[name], x, axes)
+        if name in DATA_OPERANDS:
+            if op.outputs not in self._sources:
+                self._sources[op.outputs] = sources(op, self._program)
+            is_fixed = self._sources[op.outputs] is not None
+            return functools.partial(self._rearrange, op) if is_fixed else None
         if len(op.outputs) != 1:
             return None
         (output,) = op.outputs
@@ -183,6 +190,17 @@ class Scalariser:
             return self.builder.add(op._replace(inputs=inputs, outputs=(scalar,)))[0]
 
         return _each(apply, *arrays)
+
+    def _rearrange(self, op: Op, *arrays: np.ndarray, **_: Any) -> Any:
+        data = np.concatenate([arrays[i].ravel() for i in DATA_OPERANDS[op.primitive.name]])
+        placed = data[self._sources[op.outputs]]
+        if op.primitive.name != "scatter-add":
+            return placed
+
+        def add(old: Value, new: Value, source: int) -> Value:
+            return old if source < arrays[0].size else self._call(lax.add, old, new)
+
+        return _each(add, arrays[0], placed, self._sources[op.outputs])
 
     def _reduce(self, combine: Callable[..., Any], x: np.ndarray, axes: Sequence[int]) -> Any:
         x = np.moveaxis(x, axes, range(len(axes)))

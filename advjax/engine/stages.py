@@ -111,6 +111,15 @@ class Stages:
         self.diverged = late.only([diverged])
         self.measure = late.only(metrics)
 
+    def start(self, settings: list[jax.Array], word: jax.Array) -> tuple[list[Any], list[Any]]:
+        """The cell's constants and a new learner's state, with any work that they share done once."""
+        both = jax.make_jaxpr(lambda s, w: (self.cell_constants(*s), self.trace.init(*s, w)))
+        results, count = (
+            flatten(both(settings, word))(*settings, word),
+            len(self.cell_constants.outputs),
+        )
+        return results[:count], results[count:]
+
     def to_carry(self, state: Sequence[jax.Array]) -> list[jax.Array]:
         pairs = zip(state, self._is_split, strict=True)
         return [part for leaf, split in pairs for part in (separate(leaf) if split else [leaf])]

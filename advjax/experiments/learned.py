@@ -9,6 +9,7 @@ import numpy as np
 from advjax.core.arrays import Tree, cast_reals
 from advjax.engine.stages import numerics
 from advjax.experiments import paths
+from advjax.experiments.encoding import uses_own_code
 from advjax.experiments.paths import Path
 
 
@@ -43,9 +44,11 @@ class Learned(NamedTuple):
         swept = {path: values for path, values in self.swept.items() if path[0] in parts}
         with numerics():
             arguments = cast_reals((parts, list(swept.values()), states), dtype)
-            # A fresh function each time, so that an edited global is never read stale.
-            act = jax.jit(functools.partial(_act, tuple(swept)))
-            return np.array(act(*arguments, self.parameters()))
+            # A user's code is traced afresh, so that an edited global is never read stale.
+            act = jax.jit(
+                functools.partial(_act) if uses_own_code(parts) else _act, static_argnums=0
+            )
+            return np.array(act(tuple(swept), *arguments, self.parameters()))
 
     def _require_parts(self) -> dict[str, Any]:
         if self.parts is None:

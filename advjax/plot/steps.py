@@ -74,7 +74,7 @@ def _draw_lines(ax: Any, data: Any, x: str, others: list[str]) -> None:
             ax.set_xscale("log")
         else:
             ax.set_xscale("symlog", linthresh=positions[positions > 0].min())
-    if (steps := data["steps_to_learn"]).min() > 0 and spans_decades(steps):
+    if ax.dataLim.y0 > 0 and ax.dataLim.y1 > 10 * ax.dataLim.y0:
         ax.set_yscale("log")
     spread = " (median and 5% to 95%)" if data.sizes["repeat"] > 1 else ""
     ax.set(xlabel=axis_label(x), ylabel=f"steps to learn{spread}")

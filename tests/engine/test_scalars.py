@@ -22,8 +22,14 @@ SPLITTABLE = [
     lambda x, k: x + jax.random.normal(jax.random.split(k, (2, 2))[1, 0], x.shape),
     lambda x, k: x + jax.random.uniform(jax.random.fold_in(k, 7), (1, 3), "float32").astype(float),
     lambda x, k: x * jax.random.randint(k, x.shape, 1, 3),
+    lambda x, k: x.at[1, -1].set(x[0, 0]).at[0].add(x[1]).at[:, np.array([0, 2])].add(x[:, :2]),
+    lambda x, k: x[:, np.array([2, 2, 0])] + jax.grad(lambda y: (y[0, 1] * y[1, :2]).sum())(x),
+    lambda x, k: jax.lax.dynamic_update_slice(x, jax.lax.dynamic_slice(x, (0, 5), (1, 2)), (1, 0)),
 ]
 OTHERS = [
+    lambda x, k: (
+        x.at[np.array([0, 0])].add(x) + x.at[np.array([1, 7])].get(mode="fill", fill_value=2)
+    ),
     lambda x, k: jnp.sort(x, 1) + jnp.cumsum(x, 0),
     lambda x, k: x.at[0, x[1].argmax()].add(1),
     lambda x, k: x + jax.random.uniform(k, (50, 2, 3)).sum(0),
@@ -49,7 +55,9 @@ def rewritten(function, x, key):
 def assert_same(function, seed):
     x, word = np.random.default_rng(seed).normal(size=(2, 3)), jnp.uint64(seed)
     program = rewritten(function, x, key := streams.to_key(word))
-    np.testing.assert_allclose(program(*x.ravel(), word), function(x, key).ravel(), 1e-12, 1e-14)
+    np.testing.assert_allclose(
+        program(*x.ravel(), word), function(jnp.array(x), key).ravel(), 1e-12, 1e-14
+    )
     return program
 
 

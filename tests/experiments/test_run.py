@@ -162,6 +162,26 @@ def test_a_users_learner_may_use_all_of_jax():
     assert result.policy([0.5])[0, 0, 0] == -0.5
 
 
+@pytest.mark.parametrize(
+    "state", [(), jnp.zeros(0), np.zeros(2**16)], ids=["none", "empty", "large"]
+)
+def test_a_learner_that_never_changes_runs(state):
+    """The kernel then has arguments that it does not need, which JAX 0.10 must not notice."""
+
+    class Fixed(aj.Learner):
+        def init(self, key):
+            return state
+
+        def update(self, state, transition, key):
+            return state
+
+        def act(self, state, x):
+            return -x
+
+    result = aj.run(aj.LQR(0, 1), Fixed(), learners=9, steps=50, until=aj.above("policy_error", 1))
+    assert (result.data.steps_run, result.data.final_policy_error.max()) == (50, 0)
+
+
 def test_a_step_that_changes_the_states_shape_is_named():
     class Growing(Counter):
         def update(self, state, transition, key):
