@@ -191,6 +191,10 @@ class Task(Protocol):
 
     def diverged(self, state: Tree) -> jax.Array: ...
 
+    def uses_own_code(self) -> bool:
+        """Whether any of it is a user's, and so may do something else the next time."""
+        ...
+
     def learned(self, state: Tree) -> Tree:
         """The leaves of `state` that a result keeps."""
         ...

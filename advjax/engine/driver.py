@@ -10,7 +10,7 @@ from advjax.engine.job import Job
 from advjax.engine.ledger import Ledger
 from advjax.engine.population import Population
 from advjax.engine.schedule import next_boundary
-from advjax.engine.stages import Trace, stages_of
+from advjax.engine.stages import stages_of, trace_of
 from advjax.engine.tiles import choose_tiling
 from advjax.engine.workers import compile_for, worker_devices
 
@@ -26,7 +26,7 @@ class Driver:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.trace = Trace(job.task)
+        self.trace = trace_of(job.task)
         if job.until and job.until.metric not in self.trace.metrics:
             raise unknown("metric", job.until.metric, self.trace.metrics)
         self._watched = self.trace.metrics.index(job.until.metric) if job.until else None

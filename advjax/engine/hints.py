@@ -16,6 +16,9 @@ from advjax.engine.scalars import ELEMENTWISE, MOVES, REDUCTIONS
 _GPU_KERNEL_OPS = 2400
 """XLA takes about 5 s to compile a GPU kernel this long, and four times that for twice as long."""
 
+_LONG_STEP = 800
+"""Past this many operations, full optimisation adds a quarter to compiling and saves nothing."""
+
 _WORTH_STORING = 5
 """A value that takes more operations than this is cheaper to store than to compute again."""
 
@@ -28,13 +31,15 @@ _INLINABLE = {
 }
 
 
-def compiler_options(platform: str, is_light: bool) -> dict[str, Any]:
+def compiler_options(platform: str, is_light: bool, ops: int = 0) -> dict[str, Any]:
     if platform != "cpu":
         return {}
     options: dict[str, Any] = {"xla_cpu_prefer_vector_width": 512}
     if is_light:
         # The engine already keeps every core busy, and a tile's sums are too short to need a tree.
         options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner,tree_reduction_rewriter"
+    if ops > _LONG_STEP:
+        options["xla_backend_optimization_level"] = 1
     return options
 
 

@@ -83,7 +83,8 @@ class Scalariser:
         self._settled = program.downstream(program.inputs) - program.downstream(varying)
 
     def can_split(self, op: Op) -> bool:
-        values = (*op.inputs, *op.outputs)
+        is_joining = op.primitive.name == "concatenate"  # which may be given empty arrays
+        values = (*(v for v in op.inputs if v.nbytes or not is_joining), *op.outputs)
         return (
             not self._settled.intersection(op.outputs)
             and all(0 < math.prod(value.shape) <= MOST_ELEMENTS for value in values)
@@ -120,6 +121,8 @@ class Scalariser:
         return self._wholes[value]
 
     def elements(self, value: Value) -> np.ndarray:
+        if not value.nbytes:
+            return np.empty(value.shape, object)
         if value not in self._elements:
             whole = self.whole(value)
             if streams.is_stream(value.dtype):

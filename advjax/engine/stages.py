@@ -34,7 +34,7 @@ class Trace:
 
     def __init__(self, task: Task) -> None:
         # Cells may differ in any scalar, so one compilation serves every choice of axes.
-        self.per_cell = tuple(not np.ndim(leaf) for leaf in jax.tree.leaves(task))
+        self.per_cell = tuple(not leaf.shape for leaf in jax.tree.leaves(task))
         word = jax.ShapeDtypeStruct((), np.uint64)
         live: Any = None
 
@@ -136,6 +136,19 @@ class Stages:
     @property
     def state_bytes(self) -> int:
         return sum(leaf.nbytes for leaf in self.trace.state)
+
+
+def trace_of(task: Task) -> Trace:
+    """Tracing takes up to a few tenths of a second, so it is done again only if code may differ."""
+    if task.uses_own_code():
+        return Trace(task)
+    leaves, structure = jax.tree.flatten(task)
+    return _built_in_trace(structure, *(jax.ShapeDtypeStruct(x.shape, x.dtype) for x in leaves))
+
+
+@functools.lru_cache(maxsize=64)
+def _built_in_trace(structure: Any, *leaves: Any) -> Trace:
+    return Trace(jax.tree.unflatten(structure, leaves))
 
 
 stages_of = functools.lru_cache(maxsize=64)(Stages)

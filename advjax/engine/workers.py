@@ -52,7 +52,7 @@ def traced(stages: Stages, tiling: Tiling, device: Any, platform: str | None = N
     """Yield `start`, then `advance`, traced for `device` or as they would be for `platform`."""
     platform = platform or device.platform
     kernel = Kernel(stages, tiling, platform)
-    options = hints.compiler_options(platform, stages.is_light)
+    options = hints.compiler_options(platform, stages.is_light, len(stages.step.ops))
     sharding = jax.device_put(np.zeros(1), device).sharding
 
     def like(shape: Sequence[int], dtype: Any = np.uint64) -> Any:

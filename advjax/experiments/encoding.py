@@ -75,7 +75,7 @@ def describe(root: Any) -> dict[str, Any]:
 
 def uses_own_code(root: Any) -> bool:
     return any(
-        not is_built_in(type(value)) if isinstance(value, Component) else callable(value)
+        not is_built_in(type(value)) if isinstance(value, Component | Space) else callable(value)
         for _, value in paths.walk(root)
     )
 

@@ -10,6 +10,7 @@ from advjax.core.arrays import Tree, cast_reals, within
 from advjax.core.component import Component, is_built_in
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.transition import Transition
+from advjax.experiments.encoding import uses_own_code
 from advjax.experiments.profiles import Profile, complete, profile_of
 from advjax.experiments.profiles.base import UNKNOWN_SCALE_BOUND
 
@@ -119,6 +120,9 @@ class Experiment(Component):
         is_weights = is_built_in(rule.init) or rule.parameters is not Learner.parameters
         bound = self.profile.bound() if is_weights else UNKNOWN_SCALE_BOUND
         return ~within(self.prepared_learner.parameters(state.learner), bound)
+
+    def uses_own_code(self) -> bool:
+        return uses_own_code(self)
 
     def learned(self, state: State) -> Tree:
         return state.learner

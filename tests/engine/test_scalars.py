@@ -12,7 +12,7 @@ SPLITTABLE = [
     lambda x, k: jnp.tanh(x) * x[:, :1] - x.max(),
     lambda x, k: x @ (x.T @ x) / 9,
     lambda x, k: jnp.einsum("bi,bj,bj->bi", x, x, x[::-1]) / 9,
-    lambda x, k: jnp.concatenate([x[:, 2:], x[:, ::2]], 1),
+    lambda x, k: jnp.concatenate([x[:, 2:], x[:, :0], x[:, ::2]], 1),
     lambda x, k: jnp.stack(jnp.split(x.ravel(), 3), 1),
     lambda x, k: jnp.stack([*x][::-1]),
     lambda x, k: jax.lax.reshape(x, (2, 3), (1, 0)),
