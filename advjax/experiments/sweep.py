@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from advjax.core.checks import unknown
-from advjax.core.component import Component, brief, fields, is_built_in, is_static
+from advjax.core.component import Component, brief, is_built_in
 from advjax.experiments import paths
 from advjax.experiments.experiment import Experiment
 from advjax.experiments.paths import Path
@@ -40,6 +40,8 @@ class Sweep:
     def __init__(self, over: Any, paired: bool | Sequence[str], repeats: int | None) -> None:
         if not isinstance(over, Mapping | None):
             raise TypeError(f'over must be a dict, such as {{"dt": [1, 0.1]}}; got {over!r}')
+        if "seed" in (over or {}):
+            raise ValueError("seed is not an axis; repeats=n runs each cell with n sets of draws")
         self.values = {name: _listed(name, values) for name, values in (over or {}).items()}
         together = _paired_names(paired, self.values)
         self._dimension = {
@@ -87,11 +89,15 @@ class Sweep:
                 base = paths.changed(base, choice, validate=False)
             where = {name: paths.find(base, name) for name in self.values}
             _refuse_twins(where)
-            data = [n for n in self.values if n not in objects and _is_data(base, where[n])]
-            static = [name for name in self.values if name not in data]
-            for group in self._groups(cells, static, indices):
-                first = {where[n]: self.values[n][indices[n][group[0]]] for n in self.values}
-                experiment = Experiment(**paths.changed(base, first))
+
+            def build(cell: int, base: Any = base, where: Any = where) -> Experiment:
+                chosen = {where[n]: self.values[n][indices[n][cell]] for n in self.values}
+                return Experiment(**paths.changed(base, chosen))
+
+            first = build(cells[0])
+            data = [n for n in self.values if n not in objects and _is_data(first, where[n])]
+            for group in self._groups(cells, [n for n in self.values if n not in data], indices):
+                experiment = first if group[0] == cells[0] else build(group[0])
                 swept = {
                     where[n]: np.asarray(self.values[n], float)[indices[n][group]] for n in data
                 }
@@ -167,10 +173,9 @@ def _refuse_twins(where: dict[str, Path]) -> None:
 def _is_data(root: Any, path: Path) -> bool:
     """Whether one compiled job can hold many values of this field."""
     owners = [paths.get(root, path[:depth]) for depth in range(len(path))]
-    if not all(getattr(owner, "sweeps_in_trace", True) for owner in owners):
-        return False
-    declared = fields(owners[-1]) if isinstance(owners[-1], Component) else ()
-    return not any(field.name == path[-1] and is_static(field, 0.0) for field in declared)
+    # A part may turn the number into something else: a size, or a matrix.
+    is_real = isinstance(paths.get(root, path), float)
+    return is_real and all(getattr(owner, "sweeps_in_trace", True) for owner in owners)
 
 
 def _validate(experiment: Experiment, swept: dict[Path, np.ndarray]) -> None:

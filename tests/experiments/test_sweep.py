@@ -73,6 +73,12 @@ def test_a_metric_that_only_some_cells_have_is_nan_in_the_rest():
     assert (data.final_count == 2).all()
 
 
+def test_a_number_that_stands_for_a_matrix_can_be_swept():
+    env, costs = aj.LinearQuadratic(0, 1, 1, 1, dt=0, gamma=1), np.array([1, 4])
+    result = aj.run(env, aj.LeastSquaresAdvantage(), over={"R": costs}, steps=40, learners=1)
+    np.testing.assert_allclose(result.policy([1]).ravel(), -(costs**-0.5))
+
+
 def test_only_the_swept_values_need_be_valid_together():
     assert aj.run(aj.LQR(dt=0), aj.QLearning(), over={"dt": 0.1}, steps=1).data.sizes["dt"] == 1
 
@@ -84,6 +90,7 @@ def test_only_the_swept_values_need_be_valid_together():
         ({"over": {"noize": [1]}}, "Unknown field 'noize'. Did you mean 'noise'"),
         ({"over": {"learner.dt": [1]}}, "Unknown field 'learner.dt'"),
         ({"over": {"dt": [1], "env.dt": [2]}}, "one field twice"),
+        ({"over": {"seed": [1, 2]}}, "repeats="),
         ({"over": {"dt": []}}, "is empty"),
         ({"over": [("dt", [1])]}, "over must be a dict"),
         ({"over": {"dt": [1, -2]}}, "dt must be finite and at least 0; got -2"),
