@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from advjax.core.checks import require, whole_number
+from advjax.core.lookup import below, pick, take
 
 
 class Space:
@@ -20,6 +21,10 @@ class Space:
     def sample(self, key: jax.Array, dtype: Any = float) -> jax.Array:
         """A uniformly random member. `dtype` is that of real numbers in the run."""
         raise NotImplementedError
+
+    def sample_in(self, x: jax.Array, key: jax.Array, dtype: Any = float) -> jax.Array:
+        """A uniformly random one of the actions that state x offers."""
+        return self.sample(key, dtype)
 
     def read(self, members: Any) -> np.ndarray:
         """Members, as a user wrote them, in an array of the right kind."""
@@ -88,11 +93,34 @@ class Discrete(Space):
         return ()
 
     def sample(self, key: jax.Array, dtype: Any = float) -> jax.Array:
-        # One draw and a product, where `randint` takes two draws and three remainders.
-        scaled = jax.random.uniform(key) * self.size
-        return jnp.minimum(scaled.astype(jnp.int32), self.size - 1)
+        return below(self.size, key)
+
+    def mask(self, x: jax.Array, values: jax.Array) -> jax.Array:
+        """`values`, one for each action, with −inf for those that state x lacks."""
+        return values
 
     def read(self, members: Any) -> np.ndarray:
         allowed = f"a whole number from 0 to {self.size - 1}"
         require("Each state", members, lambda x: (x >= 0) & (x < self.size) & (x % 1 == 0), allowed)
         return np.asarray(members, np.int32)
+
+
+@jax.tree_util.register_pytree_node_class
+@dataclasses.dataclass(frozen=True, eq=False)
+class Offered(Discrete):
+    """Discrete actions, of which state x offers those where `available[x]` is true."""
+
+    available: Any = dataclasses.field(repr=False)
+
+    def sample_in(self, x: jax.Array, key: jax.Array, dtype: Any = float) -> jax.Array:
+        return pick(take(self.available, x), key)
+
+    def mask(self, x: jax.Array, values: jax.Array) -> jax.Array:
+        return jnp.where(take(self.available, x), values, -jnp.inf)
+
+    def tree_flatten(self) -> tuple[tuple[Any], int]:
+        return (self.available,), self.size
+
+    @classmethod
+    def tree_unflatten(cls, size: int, leaves: tuple[Any]) -> "Offered":
+        return cls(size, *leaves)

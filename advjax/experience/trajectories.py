@@ -8,8 +8,25 @@ import jax.numpy as jnp
 from advjax.core.arrays import Real, Tree, cast_reals
 from advjax.core.checks import refuse_where, require_positive
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
+from advjax.core.spaces import Discrete
 from advjax.core.time import steps_in
 from advjax.core.transition import Transition
+
+
+class Tally(NamedTuple):
+    """What a learner has gathered. Rewards here are not discounted."""
+
+    earlier_reward: jax.Array
+    current_reward: jax.Array
+    episodes: jax.Array
+    last_reward: jax.Array
+    last_steps: jax.Array
+
+    def after(self, reward: jax.Array, steps: jax.Array, is_over: jax.Array) -> "Tally":
+        reward = self.current_reward + reward
+        ended = Tally(self.earlier_reward + reward, 0 * reward, self.episodes + 1, reward, steps)
+        going_on = self._replace(current_reward=reward)
+        return jax.tree.map(lambda a, b: jnp.where(is_over, a, b), ended, going_on)
 
 
 class Position(NamedTuple):
@@ -17,6 +34,7 @@ class Position(NamedTuple):
     steps: jax.Array
     """Steps taken in this episode."""
     habit: Tree
+    tally: Tally | None = None
 
 
 class Trajectories(Experience):
@@ -24,6 +42,9 @@ class Trajectories(Experience):
 
     The learner always sees the true next state. A time limit is not a termination, so the step
     that meets it still bootstraps.
+
+    Where states are discrete, it measures `reward` (all that was gathered), `episodes` (how many
+    have ended), and the last one's `episode_reward` and `episode_steps` (NaN before the first).
 
     Args:
         episode_seconds: the time limit of an episode, if any.
@@ -45,7 +66,10 @@ class Trajectories(Experience):
 
     def init(self, env: Environment, exploration: Exploration, key: jax.Array) -> Position:
         reset_key, habit_key = jax.random.split(key)
-        return Position(env.reset(reset_key), jnp.zeros((), int), exploration.init(env, habit_key))
+        count, total = jnp.zeros((), int), jnp.zeros((), env.dtype)
+        is_finite = isinstance(env.states, Discrete)
+        tally = Tally(total, total, count, total, count) if is_finite else None
+        return Position(env.reset(reset_key), count, exploration.init(env, habit_key), tally)
 
     def collect(
         self,
@@ -63,4 +87,15 @@ class Trajectories(Experience):
         if self.episode_seconds is not None:
             is_over |= steps >= steps_in(self.episode_seconds, env.dt).astype(steps.dtype)
         x = jnp.where(is_over, cast_reals(env.reset(reset_key), env.dtype), transition.next_state)
-        return Position(x, jnp.where(is_over, 0, steps), habit), transition
+        tally = memory.tally and memory.tally.after(transition.reward, steps, is_over)
+        return Position(x, jnp.where(is_over, 0, steps), habit, tally), transition
+
+    def measure(self, memory: Position) -> dict[str, jax.Array]:
+        if (tally := memory.tally) is None:
+            return {}
+        return {
+            "reward": tally.earlier_reward + tally.current_reward,
+            "episodes": tally.episodes,
+            "episode_reward": jnp.where(tally.episodes > 0, tally.last_reward, jnp.nan),
+            "episode_steps": jnp.where(tally.episodes > 0, tally.last_steps, jnp.nan),
+        }

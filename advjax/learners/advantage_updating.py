@@ -1,17 +1,21 @@
 """Advantage updating."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from advjax.core.arrays import Real, Tree
-from advjax.core.checks import require_non_negative, require_positive, whole_number
+from advjax.core.arrays import Real, Tree, is_traced
+from advjax.core.checks import refuse_where, require, require_positive, whole_number
 from advjax.core.loops import repeat
 from advjax.core.protocols import Environment, Learner
+from advjax.core.rates import require_rate, scaled
+from advjax.core.spaces import Discrete, Offered
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.functions.defaults import default_function
+from advjax.learners.scheduled import with_schedules
 
 
 class Weights(NamedTuple):
@@ -27,10 +31,14 @@ class AdvantageUpdating(Learner):
         A(x, u) ←ω A(x, u) − Amax(x)        at a fresh, uniformly random x and u
 
     Args:
-        alpha, beta, omega: the rates α, β and ω. The defaults are stable for `function`.
+        alpha, beta, omega: the rates α, β and ω: numbers, optax schedules or `RobbinsMonro` gains.
+            The defaults are stable for `function`.
         normalisations: how many times the third update runs in each step.
         function: the representation of A. The default suits the environment.
         value_function: the representation of V; by default, of the same kind as A's.
+        reference: an action u_ref. The third update then subtracts A(x, u_ref) in place of Amax(x)
+            (section 8), and the advantage is A − Amax. The first two keep Amax: with A_ref in
+            them too, as the paper words it, tables can diverge.
     """
 
     alpha: Real = None
@@ -39,22 +47,32 @@ class AdvantageUpdating(Learner):
     normalisations: int = 1
     function: Any = None
     value_function: Any = None
+    reference: Any = None
 
     def validate(self) -> None:
-        if self.alpha is not None:
-            require_positive("alpha", self.alpha)
-        for name in ("beta", "omega"):
-            if getattr(self, name) is not None:
-                require_non_negative(name, getattr(self, name))
+        require_rate("alpha", self.alpha, require_positive)
+        require_rate("beta", self.beta)
+        require_rate("omega", self.omega)
         whole_number("normalisations", self.normalisations)
 
-    def prepare(self, env: Environment) -> Self:
+    def check(self, env: Environment) -> None:
+        if isinstance(env.states, Discrete):
+            refuse_where("Discrete states need dt > 0: V has no slope", lambda dt: dt == 0, env.dt)
+        if self.reference is not None:
+            _require_reference(self.reference, env.actions)
+
+    def prepare(self, env: Environment) -> Learner:
         function = self.function or default_function(env)
         advantage = function.adapt(env).prepare(env.states, env.actions)
         value = (self.value_function or function).adapt(env).prepare(env.states)
         unset = [name for name in ("alpha", "beta", "omega") if getattr(self, name) is None]
-        rates = {name: advantage.default_rates(env.dt)[name] for name in unset}
-        return self.replace(function=advantage, value_function=value, **rates)
+        defaults = advantage.default_rates(env.dt) if unset else {}
+        if "beta_per_alpha" in defaults:
+            alpha = defaults["alpha"] if self.alpha is None else self.alpha
+            defaults["beta"] = scaled(alpha, defaults["beta_per_alpha"])
+        rates = {name: defaults[name] for name in unset}
+        rule = self.replace(function=advantage, value_function=value, **rates)
+        return with_schedules(rule, env, alpha="pair", beta="pair", omega="step")
 
     def init(self, key: jax.Array) -> Weights:
         advantage_key, value_key = jax.random.split(key)
@@ -66,18 +84,40 @@ class AdvantageUpdating(Learner):
         old_maximum = A.maximum(a, x)
         target = old_maximum + observed_advantage(V, v, transition)
         a = A.nudge(a, x, u, by=self.alpha * (target - A(a, x, u)))
-        v = V.nudge(v, x, by=self.beta / self.alpha * (A.maximum(a, x) - old_maximum))
+        ratio = self.beta / jnp.where(self.alpha > 0, self.alpha, 1)  # A schedule may reach 0.
+        v = V.nudge(v, x, by=ratio * (A.maximum(a, x) - old_maximum))
         return Weights(repeat(self.normalisations, self.normalise, a, key), v)
 
     def normalise(self, a: Tree, key: jax.Array) -> Tree:
         """Equation 23, which needs no experience and leaves V alone."""
         A, dtype = self.function, jnp.result_type(*jax.tree.leaves(a))
         state_key, action_key = jax.random.split(key)
-        x, u = A.states.sample(state_key, dtype), A.actions.sample(action_key, dtype)
-        return A.shift(a, x, u, by=-self.omega * A.maximum(a, x))
+        x = A.states.sample(state_key, dtype)
+        u = A.actions.sample_in(x, action_key, dtype)
+        if self.reference is None:
+            return A.shift(a, x, u, by=-self.omega * A.maximum(a, x))
+        reference = jnp.broadcast_to(jnp.asarray(self.reference).astype(u.dtype), u.shape)
+        return A.shift(a, x, u, by=-self.omega * A(a, x, reference))
 
     def act(self, state: Weights, x: jax.Array) -> jax.Array:
         return self.function.greedy(state.advantage, x)
 
+    def preferences(self, state: Weights, x: jax.Array, dt: Real = 1) -> jax.Array | None:
+        return self.function.action_values(state.advantage, x)
+
+    def state_value(self, state: Weights, x: jax.Array) -> jax.Array:
+        return self.value_function(state.value, x)
+
     def gain(self, state: Weights) -> jax.Array | None:
         return self.function.gain(state.advantage)
+
+
+def _require_reference(reference: Any, actions: Any) -> None:
+    if not isinstance(actions, Discrete):
+        require("reference", reference, np.isfinite, "a finite action")
+    elif not is_traced(actions):
+        shared = np.arange(actions.size)
+        if isinstance(actions, Offered):
+            shared = shared[np.all(actions.available, axis=0)]
+        allowed = f"an action that every state offers, one of {shared.tolist()}"
+        require("reference", reference, lambda u: np.isin(u, shared), allowed)
