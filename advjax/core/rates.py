@@ -44,6 +44,13 @@ class RobbinsMonro(Component):
         return self.initial / (1 + visits * pace) ** self.power
 
 
+class SampleGain(RobbinsMonro):
+    """A gain that falls by visit as it would at dt = 1, however short the steps are."""
+
+    def after(self, visits: Real, transition: Transition) -> Real:
+        return super().after(visits, transition._replace(dt=jnp.maximum(1, transition.dt)))
+
+
 class Scaled(Component):
     """A changing rate, times a number."""
 

@@ -10,7 +10,7 @@ from advjax.core import lookup
 from advjax.core.arrays import Real
 from advjax.core.checks import refuse_where, require
 from advjax.core.protocols import Environment, Function, Learner
-from advjax.core.rates import RobbinsMonro
+from advjax.core.rates import RobbinsMonro, SampleGain
 from advjax.core.spaces import Discrete
 from advjax.core.transition import Transition
 
@@ -66,8 +66,15 @@ class Table(Function):
         return change / transition.dt
 
     def default_rates(self, dt: Real) -> dict[str, Real]:
-        # V's effective rate is β/dt, and β = α·dt is the condition of Theorem 1.
-        return {"q": RobbinsMonro(), "alpha": RobbinsMonro(), "beta_per_alpha": dt, "omega": 0.1}
+        # V, like Q, must carry rewards over a horizon of many steps, at an effective rate of β/dt.
+        # A only averages samples, which are noisier when steps are short, so its gain falls sooner.
+        return {
+            "q": RobbinsMonro(),
+            "alpha": SampleGain(),
+            "beta": RobbinsMonro(dt),
+            "omega": 0.1,
+            "beta_per_alpha": dt,  # Theorem 1's condition, for an α that the user chose
+        }
 
 
 def require_finite(learner: Learner, env: Environment) -> None:

@@ -67,9 +67,8 @@ class AdvantageUpdating(Learner):
         value = (self.value_function or function).adapt(env).prepare(env.states)
         unset = [name for name in ("alpha", "beta", "omega") if getattr(self, name) is None]
         defaults = advantage.default_rates(env.dt) if unset else {}
-        if "beta_per_alpha" in defaults:
-            alpha = defaults["alpha"] if self.alpha is None else self.alpha
-            defaults["beta"] = scaled(alpha, defaults["beta_per_alpha"])
+        if "beta_per_alpha" in defaults and self.alpha is not None:
+            defaults["beta"] = scaled(self.alpha, defaults["beta_per_alpha"])
         rates = {name: defaults[name] for name in unset}
         rule = self.replace(function=advantage, value_function=value, **rates)
         return with_schedules(rule, env, alpha="pair", beta="pair", omega="step")

@@ -22,7 +22,7 @@ class Lottery(Component):
     offsets: Any
     chances: Any
     first_tickets: Any
-    """For each entry, the least 32-bit number that draws it."""
+    """For each entry, the least 32-bit number that draws it. Short, even rows have an axis."""
     widest: int
 
     @classmethod
@@ -41,6 +41,8 @@ class Lottery(Component):
             entries = offsets[rows] + place
             tickets[entries] = _tickets(before)
             before += chances[entries]
+        if 1 < widest <= _MOST_COMPARED and counts.min() == widest:
+            return cls(offsets, chances, tickets.reshape(-1, widest), widest)
         return cls(offsets, chances, tickets, widest)
 
     @property
@@ -50,11 +52,10 @@ class Lottery(Component):
     def draw(self, row: Any, key: jax.Array) -> jax.Array:
         """The position of a random entry of `row`."""
         ticket = jax.random.bits(key, dtype=jnp.uint32)
-        is_even = len(self.chances) == self.rows * self.widest
-        if is_even and 1 < self.widest <= _MOST_COMPARED:
-            firsts = take(self.first_tickets.reshape(self.rows, -1), row)
+        if self.first_tickets.ndim == 2:
+            firsts = take(self.first_tickets, row)
             return row * self.widest + jnp.sum(ticket >= firsts[1:], dtype=jnp.int32)
-        if is_even:
+        if len(self.chances) == self.rows * self.widest:
             entry, last = row * self.widest, (row + 1) * self.widest - 1
         else:
             entry, last = take(self.offsets, row), take(self.offsets, row + 1) - 1

@@ -30,7 +30,9 @@ class LinearSolver:
 
         if not (scale := np.abs(vector).max(initial=0)):
             return np.zeros(len(vector))
-        if self._iterates and len(vector) > _ALWAYS_FACTORED:
+        # With one jump from each state, the factors never fill in.
+        is_small = len(vector) <= _ALWAYS_FACTORED or self._matrix.nnz <= 2 * len(vector)
+        if self._iterates and not is_small:
             jacobi = sparse.diags_array(1 / self._matrix.diagonal())
             with np.errstate(all="ignore"):
                 answer, _ = linalg.bicgstab(

@@ -18,6 +18,11 @@ from advjax.learners.actor_critic import ActorCritic
 
 class FiniteProfile(Profile, serves=FiniteMDP):
     costly = ("regret", "value_error", "policy_error")
+    record = 20
+
+    def default_record(self, has_criterion: bool) -> int | None:
+        # A criterion is checked only at these steps, so then they must be close, however early.
+        return None if has_criterion else self.record
 
     def exploration(self, learner: Learner) -> Exploration:
         return Boltzmann() if isinstance(learner, ActorCritic) else super().exploration(learner)
