@@ -37,11 +37,15 @@ def add(table: Any, *index: Any, amount: Real) -> jax.Array:
 def below(count: Any, key: jax.Array) -> jax.Array:
     """A uniformly random whole number from 0 to `count` − 1."""
     # One draw and a product, where `randint` takes two draws and three remainders.
-    return jnp.minimum((jax.random.uniform(key) * count).astype(jnp.int32), count - 1)
+    return jnp.minimum(
+        (jax.random.uniform(key) * count).astype(jnp.result_type(count, jnp.int32)), count - 1
+    )
 
 
 def pick(weights: jax.Array, key: jax.Array) -> jax.Array:
     """A random position, with a chance in proportion to its weight. A mask will do."""
+    if len(weights) == 1:
+        return jnp.zeros((), jnp.int32)
     is_real = jnp.issubdtype(weights.dtype, jnp.floating)
     totals = jnp.cumsum(weights, dtype=jnp.int32 if weights.dtype == bool else None)
     total = totals[-1]

@@ -53,7 +53,8 @@ class CertaintyEquivalence(Learner):
         return self.replace(function=function, outcomes=slots_for(self.outcomes, env))
 
     def init(self, key: jax.Array) -> Estimate:
-        model = EstimatedModel.empty(*self.function.shape, self.outcomes)
+        states, actions = self.function.shape
+        model = EstimatedModel.empty(states, actions, self.outcomes or 0)
         return Estimate(self.function.init(key), model)
 
     def update(self, state: Estimate, transition: Transition, key: jax.Array) -> Estimate:

@@ -22,7 +22,7 @@ class Recollection(NamedTuple):
     model: EstimatedModel
     tried: jax.Array
     """The pairs that have been tried, as state × actions + action, and then spare room."""
-    count: jax.Array
+    size: jax.Array
 
 
 class Planning(NamedTuple):
@@ -116,7 +116,7 @@ class Dyna(Wrapper):
             x = states.sample(state_key, dtype)
             imagined = self.model.step(x, actions.sample_in(x, action_key, dtype), step_key)
             return cast_reals(imagined._replace(gamma=real.gamma), dtype)
-        pair = take(recollection.tried, below(recollection.count, state_key))
+        pair = take(recollection.tried, below(recollection.size, state_key))
         x = jax.lax.div(pair, jnp.int32(actions.size))
         return recollection.model.imagine(x, pair - x * actions.size, real, step_key)
 

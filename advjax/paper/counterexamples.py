@@ -33,10 +33,11 @@ def reproduce_counterexamples(folder: Path) -> str:
 
 def _figure_1(folder: Path) -> str:
     mdp, table = problem(pitfalls.TWO_STATES), Table(pitfalls.STILL_R_VALUES)
+    highest = Table(np.max(pitfalls.STILL_R_VALUES, axis=1))  # With A = 0, this is where Q starts.
     learners = {
         "R-learning": RLearning(0.5, 0.5, table),
         "Q-learning": QLearning(0.5, table),
-        "advantage updating": AdvantageUpdating(0.5, function=table, value_function=Table()),
+        "advantage updating": AdvantageUpdating(0.5, function=Table(), value_function=highest),
     }
     figure, (diagram, curves) = new_figure(1, 2, (10.5, 4), for_file=True)
     figure.suptitle(f"Figure 1. R-learning never learns that A is better\n{_RECONSTRUCTED}")
@@ -95,7 +96,7 @@ def _figure_2(folder: Path) -> str:
         lines.append(f"  {name}: the greedy policy's regret ends at {regret[-1]:.3g}")
     curves.set(xlabel="updates, in the caption's order", ylabel="regret of the greedy policy")
     curves.set_title("Three rules, from the same tables")
-    curves.legend(frameon=False, loc="center right")
+    curves.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.1))
     save(figure, folder / "figure2.png")
     return "\n".join(lines)
 

@@ -82,7 +82,7 @@ def problem(moves: Moves) -> FiniteMDP:
 
 
 def replay(mdp: FiniteMDP, learner: Learner, updates: str, rounds: int) -> tuple[Tree, np.ndarray]:
-    """The learner's state and greedy policy before each of the named updates, and after the last."""
+    """The learner's state and greedy policy before each named update, and after the last."""
     pairs = np.array([pair(name) for name in updates.split()] * rounds, np.int32)
     pairs = np.concatenate([pairs, pairs[:1]])
     with jax.enable_x64():
@@ -90,7 +90,7 @@ def replay(mdp: FiniteMDP, learner: Learner, updates: str, rounds: int) -> tuple
 
         def update(state: Tree, given: Any) -> tuple[Tree, Any]:
             (x, u), key = given
-            policy = jax.vmap(rule.act, (None, 0))(state, np.arange(mdp.states.size))
+            policy = jax.vmap(rule.act, (None, 0))(state, jax.numpy.arange(mdp.states.size))
             transition = cast_reals(mdp.step(x, u, key), float)
             return rule.update(state, transition, key), (state, policy)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Circle, FancyArrowPatch
 
-_KINDS = ({"color": "black"}, {"color": "#CC79A7"})
+_KINDS: tuple[dict[str, Any], ...] = ({"color": "black"}, {"color": "#CC79A7"})
 
 
 def draw_graph(ax: Any, labels: Sequence[str], edges: Sequence[tuple[int, int, str, int]]) -> None:
@@ -26,12 +26,16 @@ def draw_graph(ax: Any, labels: Sequence[str], edges: Sequence[tuple[int, int, s
         else:
             bend = 0.15 if kind and len(labels) > 4 else -0.2
             clipped = {"patchA": nodes[source], "patchB": nodes[target]}
-        style = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "mutation_scale": 14}
+        style: Any = {
+            "arrowstyle": "-|>",
+            "connectionstyle": f"arc3,rad={bend}",
+            "mutation_scale": 14,
+        }
         ax.add_patch(FancyArrowPatch(start, end, **style, **clipped, **_KINDS[kind]))
         normal = np.sign(bend) * np.array([end[1] - start[1], start[0] - end[0]])
         place = (start + end) / 2 + normal * (abs(bend) / 2 + 0.8 * radius / np.hypot(*normal))
         ax.text(*place, label, ha="center", va="center", **_KINDS[kind])
-    ax.update_datalim(np.concatenate([centres * (1 + 2 * radius)] * 2))
+    ax.update_datalim(centres * (1 + 8 * radius**2))
     ax.autoscale_view()
     ax.set_aspect("equal", "datalim")
     ax.axis("off")

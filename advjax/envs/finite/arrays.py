@@ -51,7 +51,7 @@ def square_matrices(name: str, value: Any) -> list[Any]:
     layout = f"{name} must have shape [actions, states, states], or be a list of square matrices"
     if sparse.issparse(value) and value.ndim == 3:
         value = [value[action] for action in range(value.shape[0])]
-    if sparse.issparse(value) or not np.iterable(value) or not len(value):
+    if sparse.issparse(value) or not hasattr(value, "__len__") or not len(value):
         raise ValueError(f"{layout}; got {type(value).__name__} of shape {list(np.shape(value))}")
     matrices: list[Any] = []
     for action, matrix in enumerate(value):

@@ -22,7 +22,10 @@ class Lottery(Component):
     offsets: Any
     chances: Any
     first_tickets: Any
-    """For each entry, the least 32-bit number that draws it. Short, even rows have an axis."""
+    """For each entry, the least 32-bit number that draws it.
+
+    If the rows are short and even, this is [row, entry], without each row's first, which is 0.
+    """
     widest: int
 
     @classmethod
@@ -42,7 +45,7 @@ class Lottery(Component):
             tickets[entries] = _tickets(before)
             before += chances[entries]
         if 1 < widest <= _MOST_COMPARED and counts.min() == widest:
-            return cls(offsets, chances, tickets.reshape(-1, widest), widest)
+            return cls(offsets, chances, tickets.reshape(-1, widest)[:, 1:].copy(), widest)
         return cls(offsets, chances, tickets, widest)
 
     @property
@@ -54,7 +57,7 @@ class Lottery(Component):
         ticket = jax.random.bits(key, dtype=jnp.uint32)
         if self.first_tickets.ndim == 2:
             firsts = take(self.first_tickets, row)
-            return row * self.widest + jnp.sum(ticket >= firsts[1:], dtype=jnp.int32)
+            return row * self.widest + jnp.sum(ticket >= firsts, dtype=jnp.int32)
         if len(self.chances) == self.rows * self.widest:
             entry, last = row * self.widest, (row + 1) * self.widest - 1
         else:

@@ -9,7 +9,7 @@ from advjax.envs.finite.model import Entries, Model, build_model
 _CLIFF = "\n".join(["." * 12] * 3 + ["S" + "H" * 10 + "G"])
 
 
-def read_gymnasium(env: Any, options: dict[str, Any]) -> tuple[Model, dict[str, str]]:
+def read_gymnasium(env: Any, options: dict[str, Any]) -> tuple[Model, dict[str, Any]]:
     """The model, and its `layout` and `arrows` if the states form a grid."""
     if isinstance(env, str):
         env = _make(env, options)
@@ -48,7 +48,7 @@ def _make(name: str, options: dict[str, Any]) -> Any:
     return gymnasium.make(name, **options)
 
 
-def _drawing(game: Any, states: int) -> dict[str, str]:
+def _drawing(game: Any, states: int) -> dict[str, Any]:
     if type(game).__name__ == "CliffWalkingEnv":
         return {"layout": _CLIFF, "arrows": "↑→↓←"}
     if np.size(getattr(game, "desc", ())) == states:

@@ -72,7 +72,7 @@ class _Limits:
 
 
 def _t_optimal(bellman: Bellman) -> np.ndarray:
-    """Veinott's policy iteration: improve ρ, among ties σ, and among those the series' next term."""
+    """Veinott's policy iteration: improve ρ, among ties σ, and among those the next term."""
     offered = bellman.by_state(bellman.rewards > -np.inf)
     policy, seen = bellman.by_state(bellman.rewards).argmax(1), set()
     rewards = np.where(offered.ravel(), bellman.rewards, 0)

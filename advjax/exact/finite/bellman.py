@@ -13,7 +13,7 @@ EPSILON = float(np.finfo(float).eps)
 
 
 class Values(NamedTuple):
-    """V = level + relative. With long horizons, V is nearly level, and would round the rest away."""
+    """V = level + relative. With long horizons, V is nearly level, which would swamp the rest."""
 
     level: float
     relative: np.ndarray

@@ -120,7 +120,7 @@ class Sweeps(NamedTuple):
         tolerance = jnp.finfo(gaps.dtype).eps ** 0.5
 
         def bounds(terms: jax.Array, total: jax.Array) -> tuple[jax.Array, jax.Array]:
-            # Each later gap is within these multiples of the later leak, and leaks add up to `alive`.
+            # Later gaps are within these multiples of later leaks, which add up to `alive`.
             gap, leak, alive = terms.T
             ratio, left = jnp.where(gap > 0, gap / leak, 0), self.start @ alive
             is_blind = (leak == 0) & (alive > 0)

@@ -23,7 +23,7 @@ def solve_undiscounted(bellman: Bellman) -> tuple[Certified, np.ndarray]:
     if (rows < 0).any():
         raise ValueError(
             f"At gamma = 1 the values are unbounded or undefined: from state "
-            f"{np.argmax(rows[nodes] < 0)}, no policy ends the episode or stops its rewards. {_ADVICE}"
+            f"{np.argmax(rows[nodes] < 0)}, no policy ever stops the rewards. {_ADVICE}"
         )
     rows, values = _improved(merged, rows, nodes)
     bound = _error_bound(merged, rows, values, nodes)
