@@ -107,8 +107,10 @@ def compare_control(mdp: aj.FiniteMDP, epsilon: float, learners: int = 128) -> I
 def main() -> None:
     print("Dyna maze: the first episode that takes under 25 steps on average (the best is 14)")
     for planning_steps in (0, 5, 50):
-        lengths = episode_lengths(planning_steps, learners=128, steps=8000)
-        print(f"{planning_steps:3} planning steps: episode {np.argmax(lengths < 25) + 1}")
+        lengths = episode_lengths(
+            planning_steps, learners=128, steps=8000 if planning_steps else 20_000
+        )
+        print(f"{planning_steps:3} planning steps: episode {np.flatnonzero(lengths < 25)[0] + 1}")
     for title, mdp in {
         "Maze": aj.FiniteMDP.from_grid(MAZE, gamma=0.95),
         "FrozenLake 4×4": aj.FiniteMDP.from_gymnasium("FrozenLake-v1", gamma=0.99),

@@ -124,7 +124,7 @@ def test_gamma_one_against_every_policy(seed):
     ids=["endless", "gainful cycle", "trapped", "cancelling cycle"],
 )
 def test_gamma_one_is_refused_where_values_are_unbounded(mdp):
-    with pytest.raises(ValueError, match="unbounded or undefined.*state"):
+    with pytest.raises(ValueError, match=r"unbounded or undefined.*state"):
         aj.solve(mdp)
 
 
