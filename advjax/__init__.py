@@ -2,19 +2,23 @@
 
 from advjax.core.component import Component
 from advjax.core.protocols import Environment, Experience, Exploration, Function, Learner
+from advjax.core.rates import RobbinsMonro
 from advjax.core.spaces import Box, Discrete
 from advjax.core.time import discount, observed_advantage
 from advjax.core.transition import Transition
 from advjax.core.version import __version__
+from advjax.envs.finite import FiniteMDP
 from advjax.envs.linear_quadratic import LinearQuadratic
 from advjax.envs.lqr import LQR
+from advjax.exact.finite import average_reward, evaluate_policy, value_iteration
 from advjax.exact.solve import solve
-from advjax.experience.exploration import EpsilonGreedy
+from advjax.experience.exploration import Boltzmann, EpsilonGreedy
 from advjax.experience.near_greedy import NearGreedy
 from advjax.experience.random_states import RandomStates
 from advjax.experience.trajectories import Trajectories
 from advjax.experiments.criteria import above, below
 from advjax.experiments.experiment import Experiment
+from advjax.experiments.grids import plot_grid
 from advjax.experiments.interruption import Interrupted, partial_result
 from advjax.experiments.result import Result
 from advjax.experiments.run import run
@@ -22,21 +26,33 @@ from advjax.experiments.storage import load
 from advjax.experiments.tune import Tuning, tune
 from advjax.functions.linear import Linear
 from advjax.functions.quadratic import Quadratic
+from advjax.functions.table import Table
+from advjax.learners.actor_critic import ActorCritic
 from advjax.learners.advantage_updating import AdvantageUpdating
+from advjax.learners.certainty_equivalence import CertaintyEquivalence
+from advjax.learners.change_in_value import ChangeInValue
+from advjax.learners.dyna import Dyna
 from advjax.learners.least_squares_advantage import LeastSquaresAdvantage
 from advjax.learners.q_learning import QLearning
+from advjax.learners.r_learning import RLearning
 
 __all__ = [
     "LQR",
+    "ActorCritic",
     "AdvantageUpdating",
+    "Boltzmann",
     "Box",
+    "CertaintyEquivalence",
+    "ChangeInValue",
     "Component",
     "Discrete",
+    "Dyna",
     "Environment",
     "EpsilonGreedy",
     "Experience",
     "Experiment",
     "Exploration",
+    "FiniteMDP",
     "Function",
     "Interrupted",
     "Learner",
@@ -46,19 +62,26 @@ __all__ = [
     "NearGreedy",
     "QLearning",
     "Quadratic",
+    "RLearning",
     "RandomStates",
     "Result",
+    "RobbinsMonro",
+    "Table",
     "Trajectories",
     "Transition",
     "Tuning",
     "__version__",
     "above",
+    "average_reward",
     "below",
     "discount",
+    "evaluate_policy",
     "load",
     "observed_advantage",
     "partial_result",
+    "plot_grid",
     "run",
     "solve",
     "tune",
+    "value_iteration",
 ]

@@ -66,6 +66,10 @@ class Function(Component):
     def maximum(self, weights: Tree, x: jax.Array) -> jax.Array:
         return self(weights, x, self.greedy(weights, x))
 
+    def action_values(self, weights: Tree, x: jax.Array) -> jax.Array | None:
+        """The value of every action in x, if they can be listed; −inf for those that x lacks."""
+        return None
+
     def gain(self, weights: Tree) -> jax.Array | None:
         """K, if the greedy policy is u = −K·x wherever the actions' bounds allow."""
         return None
@@ -101,7 +105,7 @@ class Learner(Component):
     def check(self, env: Environment) -> None:
         """Raise if this rule cannot learn `env`."""
 
-    def prepare(self, env: Environment) -> Self:
+    def prepare(self, env: Environment) -> "Learner":
         """This learner, with whatever depends on the problem filled in: spaces, default rates."""
         return self
 
@@ -116,6 +120,17 @@ class Learner(Component):
     def act(self, state: Tree, x: jax.Array) -> jax.Array:
         """The greedy action in x."""
         raise NotImplementedError(f"{type(self).__name__} must define act(state, x)")
+
+    def preferences(self, state: Tree, x: jax.Array, dt: Real = 1) -> jax.Array | None:
+        """A score for every action in x, if they can be listed; −inf for those that x lacks.
+
+        Where scores are returns, they are divided by `dt`, so that their gaps are advantages.
+        """
+        return None
+
+    def state_value(self, state: Tree, x: jax.Array) -> jax.Array | None:
+        """The estimate of V*(x), if the rule has one."""
+        return None
 
     def gain(self, state: Tree) -> jax.Array | None:
         """K, if the policy is u = −K·x."""

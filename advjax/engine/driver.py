@@ -38,7 +38,9 @@ class Driver:
         self._piece = max(1, PIECE_BYTES // (job.learners * (state_bytes + 100)))
         platform, workers = self._devices[0].platform, len(self._devices)
         cells = min(job.cells, self._piece)
-        self.tiling = choose_tiling(platform, workers, cells, job.learners, state_bytes)
+        self.tiling = choose_tiling(
+            platform, workers, cells, job.learners, state_bytes, self.stages.is_light
+        )
         self._population: Population | None = None
         self._step = 0
 

@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental.xla_metadata import set_xla_metadata
 
-from advjax.engine.program import Program, Value
+from advjax.engine.program import Body, Op, Program, Value
 from advjax.engine.scalars import ELEMENTWISE, MOVES, REDUCTIONS
+from advjax.engine.tables import READ, WRITE, Access
 
 _GPU_KERNEL_OPS = 2400
 """XLA takes about 5 s to compile a GPU kernel this long, and four times that for twice as long."""
@@ -24,6 +25,7 @@ _INLINABLE = {
     *MOVES,
     *REDUCTIONS,
     *("argmax", "argmin", "dynamic_slice", "gather", "iota", "jit", "scan", "while"),
+    *("read", "write"),
     *("random_bits", "random_fold_in", "random_split", "random_unwrap", "random_wrap"),
 }
 
@@ -52,11 +54,15 @@ def is_light(program: Program) -> bool:
     """Whether `program` is plain arithmetic on few numbers, with no call into a library."""
     return all(
         op.primitive.name in _INLINABLE
-        and all(value.nbytes <= 1024 for value in op.outputs)
+        and (_is_in_place(op) or all(value.nbytes <= 1024 for value in op.outputs))
         and all(value.nbytes for value in op.inputs)
         and all(map(is_light, op.bodies()))
         for op in program.ops
     )
+
+
+def _is_in_place(op: Op) -> bool:
+    return op.primitive is WRITE or isinstance(op.params.get("jaxpr"), Body)
 
 
 def as_one_kernel(work: Callable[..., Any]) -> Callable[..., Any]:
@@ -92,7 +98,11 @@ def computing_once(program: Program) -> Callable[..., list[Any]]:
     shared = set()
     for op in reversed(program.ops):
         results = set().union(*(needed_by[value] for value in op.outputs))
-        if len(results) > 1:
+        if op.primitive is READ or _is_in_place(op):
+            # These loop over learners one by one, and would take the arithmetic before them along.
+            shared.update(op.inputs)
+            results = set(op.outputs)
+        elif len(results) > 1:
             shared.update(op.outputs)
             results = set(op.outputs[:1])
         for value in op.inputs:
@@ -103,14 +113,40 @@ def computing_once(program: Program) -> Callable[..., list[Any]]:
     for op in program.ops:
         for value in op.outputs:
             cost[value] = 1 + sum(cost[operand] for operand in set(op.inputs))
-            if value in shared and cost[value] > _WORTH_STORING and not value.shape:
+            is_costly = value in shared and cost[value] > _WORTH_STORING
+            if (is_costly and not value.shape) or op.primitive is READ:
                 stored.add(value)
                 cost[value] = 0
 
     def finish(value: Value, result: Any) -> Any:
         return _barrier(result) if value in stored else result
 
-    return lambda *arguments: program(*arguments, finish=finish)
+    ordered = _reading_first(program)
+    return lambda *arguments: ordered(*arguments, finish=finish)
+
+
+def _reading_first(program: Program) -> Program:
+    """Make each write wait for the earlier reads of its table, or XLA copies the table for them."""
+    reads: defaultdict[Value, list[Value]] = defaultdict(list)
+    ops = []
+    for op in program.ops:
+        if op.primitive is READ:
+            reads[op.inputs[0]] += op.outputs
+        elif _is_in_place(op):
+            # A write waits through its value, and a loop through a number that it carries.
+            gate = max(
+                i for i, v in enumerate(op.inputs) if not v.shape and isinstance(v.dtype, np.dtype)
+            )
+            inputs, waited = list(op.inputs), Value.like(op.inputs[gate])
+            earlier = [read for table in inputs for read in reads[table]]
+            ops.append(Op(_AFTER, {}, (inputs[gate], *earlier), (waited,)))
+            inputs[gate] = waited
+            op = op._replace(inputs=tuple(inputs))
+            if body := op.params.get("jaxpr"):
+                hinted = Body(body.program, computing_once(body.program))
+                op = op._replace(params=op.params | {"jaxpr": hinted})
+        ops.append(op)
+    return program._replace(ops=ops)
 
 
 _identity = jax.jit(jax.lax.optimization_barrier)
@@ -119,3 +155,11 @@ _identity = jax.jit(jax.lax.optimization_barrier)
 def _barrier(value: jax.Array) -> jax.Array:
     # JAX 0.10 drops a plain barrier before it fuses, but never looks inside this call.
     return set_xla_metadata(_identity(value), inlineable="false")
+
+
+@jax.jit
+def _first(*values: jax.Array) -> jax.Array:
+    return jax.lax.optimization_barrier(values)[0]
+
+
+_AFTER: Any = Access("after", lambda *values: set_xla_metadata(_first(*values), inlineable="false"))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Literal, Primitive
+from jax.extend.core import ClosedJaxpr, Literal
 
 # Calls to look through, and where each keeps its body. Derivatives are already taken by now.
 _CALLS = {"jit": "jaxpr", "custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr"}
@@ -30,7 +30,8 @@ class Value:
 
 
 class Op(NamedTuple):
-    primitive: Primitive
+    primitive: Any
+    """A JAX primitive, or a `tables.Access`."""
     params: dict[str, Any]
     inputs: tuple[Value, ...]
     outputs: tuple[Value, ...]
@@ -39,7 +40,21 @@ class Op(NamedTuple):
     def bodies(self) -> list["Program"]:
         """The programs inside a loop or a branch."""
         params = [*self.params.values(), *self.params.get("branches", ())]
-        return [flatten(param) for param in params if isinstance(param, ClosedJaxpr)]
+        rewritten = [param.program for param in params if isinstance(param, Body)]
+        return rewritten or [flatten(param) for param in params if isinstance(param, ClosedJaxpr)]
+
+
+@dataclasses.dataclass(eq=False, frozen=True)
+class Body:
+    """The body of a `scan`, once the engine has rewritten it."""
+
+    program: "Program"
+    function: Any
+    """What evaluates `program`, perhaps with hints."""
+
+    def traced(self) -> Any:
+        inputs = (jax.ShapeDtypeStruct(value.shape, value.dtype) for value in self.program.inputs)
+        return jax.make_jaxpr(lambda *arguments: self.function(*arguments))(*inputs)
 
 
 class Program(NamedTuple):
@@ -53,7 +68,8 @@ class Program(NamedTuple):
         """Evaluate with JAX. `finish` may replace each result as it is made."""
         known = dict(zip(self.inputs, arguments, strict=True))
         for op in self.ops:
-            results = op.primitive.bind(*(known.get(v, v.constant) for v in op.inputs), **op.params)
+            params = {k: p.traced() if isinstance(p, Body) else p for k, p in op.params.items()}
+            results = op.primitive.bind(*(known.get(v, v.constant) for v in op.inputs), **params)
             results = results if op.primitive.multiple_results else [results]
             for value, result in zip(op.outputs, results, strict=True):
                 known[value] = finish(value, result) if finish else result

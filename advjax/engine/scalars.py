@@ -15,9 +15,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from advjax.engine import streams
+from advjax.engine import streams, tables
 from advjax.engine.fixed_indices import DATA_OPERANDS, sources
-from advjax.engine.program import Builder, Op, Program, Value
+from advjax.engine.program import Body, Builder, Op, Program, Value
 
 MOST_ELEMENTS = 36
 """Past this, compiling an array element by element takes longer than it saves."""
@@ -105,7 +105,10 @@ class Scalariser:
                 results = self._rule(op)(*map(self.elements, op.inputs), **op.params)
                 results = results if isinstance(results, list) else [results]
                 self._elements.update(zip(op.outputs, map(np.asarray, results), strict=True))
+            elif self._is_small_lookup(op):
+                self._look_up(op)
             else:
+                op = _with_scalar_body(op) if tables.is_loop_of_writes(op) else op
                 results = self.builder.add(op._replace(inputs=tuple(map(self.whole, op.inputs))))
                 self._wholes.update(zip(op.outputs, results, strict=True))
 
@@ -131,6 +134,22 @@ class Scalariser:
             self._elements[value] = np.array(scalars).reshape(value.shape)
         return self._elements[value]
 
+    def _is_small_lookup(self, op: Op) -> bool:
+        if not tables.is_lookup(op) or self._settled.intersection(op.outputs):
+            return False
+        if op.primitive.name == "scatter":
+            return not op.inputs[2].shape
+        return 0 < math.prod(op.outputs[0].shape) <= MOST_ELEMENTS
+
+    def _look_up(self, op: Op) -> None:
+        table, (output,) = self.whole(op.inputs[0]), op.outputs
+        place = self._call(tables.position, *self.elements(op.inputs[1]), shape=table.shape)
+        if op.primitive.name == "gather":
+            access = Op(tables.READ, {"row": output.shape}, (table, place), op.outputs)
+        else:
+            access = Op(tables.WRITE, {}, (table, place, self.whole(op.inputs[2])), op.outputs)
+        (self._wholes[output],) = self.builder.add(access)
+
     def _rule(self, op: Op) -> Any:
         name = op.primitive.name
         if name in MOVES:
@@ -151,6 +170,10 @@ class Scalariser:
             return functools.partial(self._elementwise, op) if same_rank and not narrows else None
         if name == "dot_general" and all(value.dtype == output.dtype for value in op.inputs):
             return self._dot
+        if name == "cumsum" and not op.params["reverse"]:
+            return lambda x, axis, **_: np.frompyfunc(
+                functools.partial(self._call, lax.add), 2, 1
+            ).accumulate(x, axis)
         if name == "iota":
             return lambda shape, dimension, **_: self._constants(
                 np.indices(shape)[dimension].astype(output.dtype)
@@ -216,6 +239,15 @@ class Scalariser:
         x = x.reshape(*x.shape, *[1] * y_free)
         y = y.reshape(*y.shape[:leading], *[1] * x_free, *y.shape[leading:])
         return self._reduce(lax.add, self._map(lax.mul, x, y), range(len(x_summed)))
+
+
+def _with_scalar_body(op: Op) -> Op:
+    (body,) = op.bodies()
+    scalariser = Scalariser(body, body.inputs)
+    scalariser.rebuild()
+    outputs = list(map(scalariser.whole, body.outputs))
+    program = Program(body.inputs, scalariser.builder.ops, outputs).only(outputs, effects=True)
+    return op._replace(params=op.params | {"jaxpr": Body(program, program)})
 
 
 def _each(function: Callable[..., Value], *arrays: Any) -> np.ndarray:

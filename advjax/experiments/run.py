@@ -97,7 +97,10 @@ def run(
     lengths = [budget.steps_of(variant)[0].item() for variant in variants]
     marks = [
         recorded_steps(
-            e.profile.record if record is None else record, n, max(lengths), sweep.cells * learners
+            e.profile.default_record(until is not None) if record is None else record,
+            n,
+            max(lengths),
+            sweep.cells * learners,
         )
         for e, n in zip(experiments, lengths, strict=True)
     ]

@@ -40,6 +40,9 @@ class Profile:
     def experience(self, learner: Learner) -> Experience:
         return RandomStates()
 
+    def default_record(self, has_criterion: bool) -> int | None:
+        return self.record
+
     def solve(self) -> Tree:
         """Arrays that `measure` needs and that only the host can work out. They are `optimum`."""
         return None
