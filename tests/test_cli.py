@@ -46,8 +46,11 @@ def test_each_option_changes_the_result(option, tmp_path):
 
 
 def test_figures_draws_them_all(tmp_path):
-    assert reproduce(tmp_path, "figures", "--dt", "0.1", "--repeats", "1").exit_code == 0
-    assert {f"figure{n}.png" for n in range(3, 8)} <= {path.name for path in tmp_path.iterdir()}
+    assert (
+        reproduce(tmp_path, "figures", "counterexamples", "--dt", "0.1", "--repeats", "1").exit_code
+        == 0
+    )
+    assert {f"figure{n}.png" for n in range(1, 8)} <= {path.name for path in tmp_path.iterdir()}
     assert len(rows(tmp_path / "table2.csv")) == 17
 
 

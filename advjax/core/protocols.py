@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 import jax
 import jax.numpy as jnp
 
-from advjax.core.arrays import Real, Tree
+from advjax.core.arrays import Real, Tree, cast_reals
 from advjax.core.checks import require, require_non_negative
 from advjax.core.component import Component
 from advjax.core.transition import Transition
@@ -24,6 +24,20 @@ class Environment(Component):
 
     def step(self, state: jax.Array, action: jax.Array, key: jax.Array) -> Transition:
         raise NotImplementedError(f"{type(self).__name__} must define step(state, action, key)")
+
+    def transition(self, state: jax.Array, action: jax.Array, key: jax.Array) -> Transition:
+        """`step`, with its output checked and brought to this problem's dtype."""
+        step = self.step(state, cast_reals(action, self.dtype), key)
+        name = f"{type(self).__name__}.step"
+        if not isinstance(step, Transition):
+            raise TypeError(f"{name} must return an advjax.Transition; got {type(step).__name__}")
+        if jnp.size(step.reward_rate) != 1 or jnp.shape(step.next_state) != jnp.shape(state):
+            raise ValueError(
+                f"{name} must give one reward_rate and a next_state of shape {jnp.shape(state)}; "
+                f"got shapes {jnp.shape(step.reward_rate)} and {jnp.shape(step.next_state)}"
+            )
+        reward_rate = jnp.asarray(step.reward_rate, self.dtype).reshape(())
+        return cast_reals(step._replace(reward_rate=reward_rate), self.dtype)
 
     def reset(self, key: jax.Array) -> jax.Array:
         """The first state of an episode."""

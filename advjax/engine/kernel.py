@@ -10,7 +10,7 @@ import numpy as np
 from jax import lax
 
 from advjax.core.arrays import Tree
-from advjax.engine import hints, streams
+from advjax.engine import barriers, hints, streams
 from advjax.engine.stages import Stages
 from advjax.engine.tiles import Tiling
 
@@ -96,7 +96,7 @@ class Kernel:
     def _step_tile(self, tile: Any, shared: Any, fixed: Fixed, order: Order, slab: Slab) -> Slab:
         stages, (_, groups, lanes) = self.stages, self.tiling.shape
         program = (
-            hints.computing_once(stages.step) if self.is_cpu and stages.is_light else stages.step
+            barriers.computing_once(stages.step) if self.is_cpu and stages.is_light else stages.step
         )
         step = self._over_lanes(program, shared, fixed, tile)
         words, occupied = self._lanes((fixed.words, fixed.occupied), tile)

@@ -112,7 +112,7 @@ class Stages:
         self.measure = late.only(metrics)
 
     def start(self, settings: list[jax.Array], word: jax.Array) -> tuple[list[Any], list[Any]]:
-        """The cell's constants and a new learner's state, with any work that they share done once."""
+        """The cell's constants and a new learner's state, with their shared work done once."""
         both = jax.make_jaxpr(lambda s, w: (self.cell_constants(*s), self.trace.init(*s, w)))
         results, count = (
             flatten(both(settings, word))(*settings, word),

@@ -56,5 +56,4 @@ def choose_tiling(
     if not is_cpu or width < _CPU_LANES:
         groups = min(groups, 2 ** math.ceil(math.log2(math.ceil(cells * parts / workers))))
     tiles = min(1024, 4096 // groups, _CPU_SLAB_BYTES // (groups * lanes * state_bytes))
-    # With room for one tile, XLA drops its index, and JAX 0.10 aborts as in `as_one_kernel`.
-    return Tiling(parts, lanes, groups, max(1 + is_light, tiles) if is_cpu else 1)
+    return Tiling(parts, lanes, groups, max(1, tiles) if is_cpu else 1)

@@ -2,7 +2,7 @@
 
 import jax
 
-from advjax.core.arrays import Tree, cast_reals
+from advjax.core.arrays import Tree
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.transition import Transition
 
@@ -25,4 +25,4 @@ class RandomStates(Experience):
         state_key, action_key, step_key = jax.random.split(key, 3)
         x = env.states.sample(state_key, env.dtype)
         habit, u = exploration.choose(memory, env, learner, state, x, action_key)
-        return habit, cast_reals(env.step(x, cast_reals(u, env.dtype), step_key), env.dtype)
+        return habit, env.transition(x, u, step_key)

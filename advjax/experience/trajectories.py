@@ -82,7 +82,7 @@ class Trajectories(Experience):
     ) -> tuple[Position, Transition]:
         action_key, step_key, reset_key = jax.random.split(key, 3)
         habit, u = exploration.choose(memory.habit, env, learner, state, memory.x, action_key)
-        transition = cast_reals(env.step(memory.x, cast_reals(u, env.dtype), step_key), env.dtype)
+        transition = env.transition(memory.x, u, step_key)
         steps, is_over = memory.steps + 1, transition.terminated
         if self.episode_seconds is not None:
             is_over |= steps >= steps_in(self.episode_seconds, env.dt).astype(steps.dtype)

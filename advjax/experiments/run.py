@@ -26,7 +26,6 @@ from advjax.experiments.interruption import interrupted
 from advjax.experiments.learned import Learned, leaf_name
 from advjax.experiments.limits import require_room
 from advjax.experiments.probes import probe
-from advjax.experiments.profiles import complete
 from advjax.experiments.result import Result
 from advjax.experiments.sweep import Sweep, Variant
 from advjax.experiments.tabulate import Part, refuse_clashes, tabulate
@@ -88,7 +87,7 @@ def run(
     sweep = Sweep(over, paired, repeats)
     require_room(sweep.cells, learners)
     given = {"exploration": exploration, "experience": experience, "metrics": metrics}
-    variants = sweep.variants(complete({"env": env, "learner": learner, **given}))
+    variants = sweep.variants({"env": env, "learner": learner, **given})
     variants = [piece for variant in variants for piece in budget.split(variant)]
     experiments = [variant.experiment for variant in variants]
     if dtype is None:

@@ -13,6 +13,7 @@ from advjax.core.component import Component, brief, is_built_in
 from advjax.experiments import paths
 from advjax.experiments.experiment import Experiment
 from advjax.experiments.paths import Path
+from advjax.experiments.profiles import complete
 
 # Results already have a dimension called "learner": the members of the population.
 _RENAMED = {"learner": "algorithm"}
@@ -83,15 +84,16 @@ class Sweep:
         # Parts come first: which fields there are depends on them.
         objects = [name for name, values in self.values.items() if not _are_numbers(values)]
         for cells in self._groups(np.arange(self.cells), objects, indices):
-            base = parts
-            for name in sorted(objects, key=lambda name: (name not in parts, name.count("."))):
-                choice = {paths.find(base, name): self.values[name][indices[name][cells[0]]]}
-                base = paths.changed(base, choice, validate=False)
+            picks = {name: self.values[name][indices[name][cells[0]]] for name in objects}
+            base = complete(parts | {name: picks.pop(name) for name in parts if name in picks})
+            for name in sorted(picks, key=lambda name: name.count(".")):
+                base = paths.changed(base, {paths.find(base, name): picks[name]}, validate=False)
             where = {name: paths.find(base, name) for name in self.values}
             _refuse_twins(where)
 
             def build(cell: int, base: Any = base, where: Any = where) -> Experiment:
-                chosen = {where[n]: self.values[n][indices[n][cell]] for n in self.values}
+                names = [name for name in self.values if name not in parts]
+                chosen = {where[n]: self.values[n][indices[n][cell]] for n in names}
                 return Experiment(**paths.changed(base, chosen))
 
             first = build(cells[0])

@@ -8,9 +8,10 @@ from rich.console import Console
 from advjax.engine.execute import progress_bar
 from advjax.paper import figures, tables
 from advjax.paper.cells import Study, cells_of
+from advjax.paper.counterexamples import reproduce_counterexamples
 from advjax.paper.published import TABLE_2, TABLE_3, Row
 
-PARTS = ("table2", "table3", "figures")
+PARTS = ("table2", "table3", "figures", "counterexamples")
 
 
 def rows_at(time_steps: Sequence[float]) -> list[Row]:
@@ -50,6 +51,8 @@ def reproduce(
             console.print(tables.for_terminal(table, [line for line in lines if line.row in rows]))
     if "figures" in parts:
         figures.draw_exact_figures(study.folder)
+    if "counterexamples" in parts:
+        console.print(reproduce_counterexamples(study.folder))
 
     if reused := len(cells) - len(missing):
         console.print(f"{reused} cells were already finished; --fresh runs them again.")

@@ -72,7 +72,7 @@ def q_learning(
         w = random.uniform(-1e-4, 1e-4, (tiles, 3, lanes)).astype(dtype)
         w[:, 2] = -np.abs(w[:, 2])
         counters = random.integers(2**64, size=(tiles, lanes), dtype=U)
-        counted = (np.arange(tiles * lanes).reshape(lanes, tiles).T < learners).astype(dtype, "C")
+        counted = (learners > np.arange(tiles * lanes).reshape(lanes, tiles).T).astype(dtype, "C")
         shares = list(zip(*(np.split(x, threads) for x in (w, counters, counted)), strict=True))
         done = 0
         while done < steps:

@@ -138,6 +138,19 @@ def test_a_users_environment_is_learned_and_swept(dtype):
         aj.run(Cart(), aj.QLearning(), over={"dt": [1, -1]})
 
 
+def test_a_users_transition_is_tidied_or_its_fault_is_named():
+    def run(**changes):
+        class Edited(Cart):
+            def step(self, x, u, key):
+                return super().step(x, u, key)._replace(**{k: f(x, u) for k, f in changes.items()})
+
+        return aj.run(Edited(), aj.LeastSquaresAdvantage(), steps=20, learners=1).policy([1])
+
+    np.testing.assert_allclose(run(reward_rate=lambda x, u: -(x**2) - u**2), run())
+    with pytest.raises(ValueError, match=r"next_state of shape \(1,\); got shapes \(\) and \(\)"):
+        run(next_state=lambda x, u: x[0])
+
+
 class Awkward(aj.Learner):
     """Keeps a key, a count and a large array, and branches, loops and sorts."""
 

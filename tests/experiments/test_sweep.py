@@ -65,6 +65,13 @@ def test_whole_parts_can_be_swept():
         np.testing.assert_allclose(result.policy([1])[1, index], alone.policy([1]))
 
 
+def test_each_swept_learner_gets_its_own_default_exploration():
+    mdp, rules = aj.FiniteMDP.random(5, 2, 2, seed=0), [aj.QLearning(), aj.ActorCritic()]
+    options = {"learners": 3, "steps": 50, "record": 1}
+    swept = aj.run(mdp, rules[0], over={"learner": rules}, **options).data.final_reward
+    np.testing.assert_allclose(swept[1], aj.run(mdp, rules[1], **options).data.final_reward)
+
+
 def test_a_metric_that_only_some_cells_have_is_nan_in_the_rest():
     data = aj.run(
         Cart(), Counter(), over={"env": [Cart(), aj.LQR()]}, metrics=counted, steps=2
