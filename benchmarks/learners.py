@@ -54,6 +54,10 @@ def _regulator(states: int, actions: int, dt: float) -> aj.LinearQuadratic:
     return aj.LinearQuadratic(A, B, 1, 1, dt=dt)
 
 
+def _lake() -> aj.FiniteMDP:
+    return aj.FiniteMDP.from_gymnasium("FrozenLake-v1", gamma=0.99)
+
+
 def _first_weight(env: Any, learner: Any, w: jax.Array) -> dict[str, jax.Array]:
     return {"weight": w[0]}
 
@@ -80,6 +84,13 @@ PAIRS = {
     "4×2, advantage": _pair(lambda: _regulator(4, 2, 1e-8), aj.AdvantageUpdating, 1000, 2_000),
     "4×2, least squares": _pair(lambda: _regulator(4, 2, 1e-8), aj.LeastSquaresAdvantage, 100, 100),
     "10×3, advantage": _pair(lambda: _regulator(10, 3, 1e-8), aj.AdvantageUpdating, 100, 2_000),
+    "table, Q": _pair(_lake, aj.QLearning, 1000, 20_000),
+    "table, advantage": _pair(_lake, aj.AdvantageUpdating, 1000, 10_000),
+    "table, R-learning": _pair(_lake, aj.RLearning, 1000, 20_000),
+    "table, change in value": _pair(_lake, aj.ChangeInValue, 1000, 20_000),
+    "table, actor-critic": _pair(_lake, aj.ActorCritic, 1000, 10_000),
+    "table, Dyna": _pair(_lake, aj.Dyna, 1000, 4_000),
+    "table, indirect": _pair(_lake, aj.CertaintyEquivalence, 100, 2_000),
 }
 
 
@@ -101,7 +112,7 @@ def with_run(name: str, learners: int, steps: int) -> Job:
     parts = PAIRS[name].parts()
 
     def job() -> tuple[float, float]:
-        aj.run(**parts, learners=learners, steps=steps, progress=False)
+        aj.run(**parts, learners=learners, steps=steps, record=1, progress=False)
         return learners * steps, math.nan
 
     return job
@@ -121,7 +132,7 @@ def with_pure_layer(name: str, learners: int, steps: int) -> Job:
         (state, _), _ = jax.lax.scan(step, (experiment.init(first), key), length=steps)
         return next(iter(experiment.measure(state).values()))
 
-    experiment, learn = aj.Experiment(**parts), jax.jit(jax.vmap(live, (None, 0)))
+    experiment, learn = aj.Experiment(**parts).with_optimum(), jax.jit(jax.vmap(live, (None, 0)))
     keys = jax.random.split(jax.random.key(0), learners)
 
     def job() -> tuple[float, float]:
