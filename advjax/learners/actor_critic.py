@@ -32,13 +32,13 @@ class ActorCritic(Learner):
     Args:
         alpha, beta: the actor's and the critic's rates: numbers, optax schedules or
             `RobbinsMonro` gains.
-        limit: the bound on preferences, so that no action is ruled out for good.
+        limit: the bound on preferences. A wider one lets an early favourite shut out the rest.
         function, value_function: the `Table` for H, and that for V.
     """
 
     alpha: Real = 0.1
     beta: Real = None
-    limit: Real = 5.0
+    limit: Real = 2.0
     function: Any = None
     value_function: Any = None
 
