@@ -1,0 +1,90 @@
+"""A problem's states and actions, with their units taken out."""
+
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from advjax.core.choices import Choices
+from advjax.core.protocols import Environment
+from advjax.core.spaces import Box, Discrete
+from advjax.core.transition import Transition
+
+PROBES = 512
+STRAYED = 1.5
+"""Experience is gathered within this many times the box of states."""
+
+
+def spread(space: Any, dtype: Any, count: int = PROBES, seed: int = 0) -> np.ndarray:
+    """Fixed members that cover `space` evenly along each axis: a Latin hypercube.
+
+    NumPy draws them, since JAX's generator would add a second to each compilation.
+    """
+    shape = (count, *space.shape) if isinstance(space, Box) else count
+    parts = (np.random.default_rng(seed).random(shape).argsort(0) + 0.5) / count
+    if isinstance(space, Box):
+        return (space.low + np.subtract(space.high, space.low) * parts).astype(dtype)
+    index = (parts * space.size).astype(np.int32)
+    return np.asarray(space.values, dtype)[index] if isinstance(space, Choices) else index
+
+
+class View(NamedTuple):
+    """Maps what is observed of `env`'s states, and a box of actions, onto [−1, 1].
+
+    An environment may define `observation(x)`; otherwise the state itself is observed.
+    """
+
+    env: Environment
+    centre: Any
+    radius: Any
+
+    @classmethod
+    def of(cls, env: Environment) -> Self:
+        if not isinstance(env.states, Box):
+            raise TypeError(f"Networks need states in a Box; got {env.states!r}")
+        seen = jax.vmap(cls(env, 0, 1).state)(spread(env.states, env.dtype))
+        low, high = seen.min(0), seen.max(0)
+        return cls(env, (high + low) / 2, jnp.where(high > low, (high - low) / 2, 1))
+
+    @property
+    def states(self) -> Box:
+        return Box(-1, np.ones(self.centre.shape))
+
+    @property
+    def actions(self) -> Box | Discrete:
+        space = self.env.actions
+        return Box(-1, np.ones(space.shape)) if isinstance(space, Box) else Discrete(space.size)
+
+    def state(self, x: jax.Array) -> jax.Array:
+        seen = self.env.observation(x) if hasattr(self.env, "observation") else x
+        return (seen - self.centre) / self.radius
+
+    def action(self, u: jax.Array) -> jax.Array:
+        space = self.env.actions
+        if isinstance(space, Box):
+            low, high = space.bounds(self.env.dtype)
+            return (2 * u - (low + high)) / (high - low)
+        return space.index(u) if isinstance(space, Choices) else u
+
+    def real_action(self, u: jax.Array) -> jax.Array:
+        """The inverse of `action`."""
+        space = self.env.actions
+        if isinstance(space, Box):
+            low, high = space.bounds(self.env.dtype)
+            return space.clip((u * (high - low) + (low + high)) / 2)
+        return space.member(u, self.env.dtype) if isinstance(space, Choices) else u
+
+    def transition(self, step: Transition) -> Transition:
+        midpoint = step.state + step.velocity * (step.dt / 2)
+        return step._replace(
+            state=self.state(step.state),
+            action=self.action(step.action),
+            next_state=self.state(step.next_state),
+            velocity=jax.jvp(self.state, (midpoint,), (step.velocity,))[1],
+            mirror=step.mirror and self.transition(step.mirror),
+        )
+
+    def is_within(self, x: jax.Array, times: float) -> jax.Array:
+        """Whether x is finite, and inside the box of states enlarged `times` times."""
+        return jnp.all(jnp.abs(self.state(x)) <= times)

@@ -1,0 +1,70 @@
+"""Exploration that keeps its effect as dt shrinks."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from advjax.core.arrays import Real, Tree
+from advjax.core.checks import require_non_negative, require_positive
+from advjax.core.choices import Choices
+from advjax.core.protocols import Environment, Exploration, Learner
+from advjax.core.spaces import Box
+from advjax.experience.survey import time_scale
+
+
+class Drift(NamedTuple):
+    noise: jax.Array
+    seconds: jax.Array
+
+
+class OrnsteinUhlenbeck(Exploration):
+    """Disturbs the greedy action with noise that drifts in physical time.
+
+    Noise drawn afresh at each step averages out as dt shrinks, and explores nothing. In a box, this
+    noise is added to the action. Among discrete actions each has a noise, the greedy one has 1
+    more, and the highest wins.
+
+    Args:
+        sigma: the noise's standard deviation; in a box, as a fraction of half its width.
+        correlation_seconds: how long the noise lasts. The default is the plant's time scale.
+    """
+
+    sigma: Real = 0.5
+    correlation_seconds: Real | None = None
+
+    def validate(self) -> None:
+        require_non_negative("sigma", self.sigma)
+        if self.correlation_seconds is not None:
+            require_positive("correlation_seconds", self.correlation_seconds)
+
+    def init(self, env: Environment, key: jax.Array) -> Drift:
+        shape = env.actions.shape if isinstance(env.actions, Box) else (env.actions.size,)
+        seconds = time_scale(env) if self.correlation_seconds is None else self.correlation_seconds
+        return Drift(jax.random.normal(key, shape, env.dtype), jnp.asarray(seconds, env.dtype))
+
+    def choose(
+        self,
+        habit: Drift,
+        env: Environment,
+        learner: Learner,
+        state: Tree,
+        x: jax.Array,
+        key: jax.Array,
+    ) -> tuple[Drift, jax.Array]:
+        fading = env.dt / habit.seconds
+        fresh = jax.random.normal(key, habit.noise.shape, env.dtype)
+        noise = jnp.exp(-fading) * habit.noise + jnp.sqrt(-jnp.expm1(-2 * fading)) * fresh
+        action = _disturbed(env, learner.act(state, x), self.sigma * noise)
+        return habit._replace(noise=noise), action
+
+
+def _disturbed(env: Environment, u: jax.Array, noise: jax.Array) -> jax.Array:
+    space = env.actions
+    if isinstance(space, Box):
+        low, high = space.bounds(env.dtype)
+        return space.clip(u + noise * (high - low) / 2)
+    is_listed = isinstance(space, Choices)
+    scores = noise + jax.nn.one_hot(space.index(u) if is_listed else u, space.size, dtype=env.dtype)
+    index = jax.lax.argmax(scores, 0, jnp.int32)
+    return space.member(index, env.dtype) if is_listed else index

@@ -1,0 +1,79 @@
+"""A plant is scored by trying the greedy policy on it."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from advjax.core.arrays import Real, Tree
+from advjax.core.protocols import Experience, Exploration, Learner
+from advjax.core.time import discount
+from advjax.core.view import spread
+from advjax.envs.plant import Plant
+from advjax.experience.likely_states import LikelyStates
+from advjax.experience.ornstein_uhlenbeck import OrnsteinUhlenbeck
+from advjax.experience.survey import fixed_keys
+from advjax.experiments.profiles.base import Profile
+from advjax.experiments.trials import Course, Trial
+from advjax.learners.deep import DeepLearner
+
+
+class PlantProfile(Profile, serves=Plant):
+    costly = ("reward_per_second", "seconds_lasted", "doubt")
+    record = 10
+
+    def exploration(self, learner: Learner) -> Exploration:
+        return OrnsteinUhlenbeck()
+
+    def experience(self, learner: Learner) -> Experience:
+        return LikelyStates() if isinstance(learner, DeepLearner) else super().experience(learner)
+
+    def measure(self, learner: Learner, state: Tree) -> dict[str, Real]:
+        measured = self._try(learner, state) if self.env.has("dynamics") else {}
+        if isinstance(learner, DeepLearner):
+            measured["bellman_error"] = state.error
+        return measured
+
+    def _try(self, learner: Learner, state: Tree) -> dict[str, Real]:
+        plant, course, starts = self.env, Course.of(self.env), self.env.trial_starts()
+        count = len(starts)
+
+        def one(x: jax.Array, key: jax.Array, is_greedy: jax.Array, blind: jax.Array) -> Trial:
+            return course.follow(
+                lambda x, n: jnp.where(is_greedy, learner.act(state, x), blind[n % len(blind)]),
+                x,
+                key,
+            )
+
+        # The same loop runs the policy and, as a yardstick, random actions.
+        blind = spread(plant.actions, plant.dtype, 2 * count * 64).reshape(
+            2 * count, 64, *plant.actions.shape
+        )
+        both = jax.vmap(one)(
+            jnp.tile(starts, (2, 1)), fixed_keys(2 * count), np.arange(2 * count) < count, blind
+        )
+        trials = jax.tree.map(lambda leaf: leaf[:count], both)
+
+        seconds = course.steps.astype(plant.dtype) * course.hold
+        measured = {"reward_per_second": trials.reward.mean() / seconds}
+        if plant.has("terminated"):
+            measured["seconds_lasted"] = trials.steps.astype(plant.dtype).mean() * course.hold
+        if isinstance(learner, DeepLearner):
+            values = jax.vmap(learner.state_value, (None, 0))(
+                state, jnp.concatenate([starts, trials.x])
+            )
+            rest = jnp.where(trials.has_ended, 0, discount(plant.gamma, seconds) * values[count:])
+            missed = values[:count] - trials.discounted - rest
+            measured["doubt"] = self._doubt(missed, trials.discounted - both.discounted[count:])
+        return measured
+
+    def _doubt(self, missed: jax.Array, gained: jax.Array) -> jax.Array:
+        """0 if the trials earn what V foretold, and 1 if they gain nothing over random actions.
+
+        A policy that is greedy for its own true values is optimal, so no optimum need be known.
+        """
+        is_noisy = self.env.has("diffusion")
+        error = jnp.abs(missed.mean()) if is_noisy else jnp.sqrt(jnp.mean(missed**2))
+        return jnp.nan_to_num(error / (error + jnp.maximum(gained.mean(), 0)), nan=1)
+
+    def bound(self) -> Real:
+        return 1e6
