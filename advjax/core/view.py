@@ -16,7 +16,7 @@ STRAYED = 1.5
 """Experience is gathered within this many times the box of states."""
 
 
-def spread(space: Any, dtype: Any, count: int = PROBES, seed: int = 0) -> np.ndarray:
+def spread(space: Any, dtype: Any, count: int = PROBES, seed: int = 0) -> Any:
     """Fixed members that cover `space` evenly along each axis: a Latin hypercube.
 
     NumPy draws them, since JAX's generator would add a second to each compilation.
@@ -42,7 +42,7 @@ class View(NamedTuple):
     @classmethod
     def of(cls, env: Environment) -> Self:
         if not isinstance(env.states, Box):
-            raise TypeError(f"Networks need states in a Box; got {env.states!r}")
+            raise TypeError(f"Scales can only be read from states in a Box; got {env.states!r}")
         seen = jax.vmap(cls(env, 0, 1).state)(spread(env.states, env.dtype))
         low, high = seen.min(0), seen.max(0)
         return cls(env, (high + low) / 2, jnp.where(high > low, (high - low) / 2, 1))

@@ -31,12 +31,12 @@ class MountainCar(Plant):
     power: Real = 0.6
     gravity: Real = 1.0
 
-    def dynamics(self, x: jax.Array, u: jax.Array) -> Any:
+    def dynamics(self, x: jax.Array, u: jax.Array) -> Any:  # type: ignore[misc]
         bumper = 50 * jnp.maximum(_WALL - x[0], 0) * jnp.maximum(1 - 4 * x[1], 0)
         return x[1], self.power * u - self.gravity * jnp.cos(3 * x[0]) + bumper
 
-    def reward(self, x: jax.Array, u: jax.Array) -> jax.Array:
+    def reward(self, x: jax.Array, u: jax.Array) -> jax.Array:  # type: ignore[misc]
         return -2 * u**2
 
-    def terminated(self, x: jax.Array) -> jax.Array:
+    def terminated(self, x: jax.Array) -> jax.Array:  # type: ignore[misc]
         return x[0] >= _GOAL

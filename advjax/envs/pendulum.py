@@ -35,15 +35,15 @@ class Pendulum(Plant):
         for name in ("mass", "length"):
             require_positive(name, getattr(self, name))
 
-    def dynamics(self, x: jax.Array, u: jax.Array) -> Any:
+    def dynamics(self, x: jax.Array, u: jax.Array) -> Any:  # type: ignore[misc]
         falling = 1.5 * self.gravity / self.length * jnp.sin(x[0])
         return x[1], falling + 3 * u / (self.mass * self.length**2)
 
-    def reward(self, x: jax.Array, u: jax.Array) -> jax.Array:
+    def reward(self, x: jax.Array, u: jax.Array) -> jax.Array:  # type: ignore[misc]
         angle = x[0] - 2 * np.pi * jnp.round(x[0] / (2 * np.pi))
         return -(angle**2 + 0.1 * x[1] ** 2 + 0.001 * u**2)
 
-    def observe(self, x: jax.Array) -> Any:
+    def observe(self, x: jax.Array) -> Any:  # type: ignore[misc]
         return jnp.cos(x[0]), jnp.sin(x[0]), x[1]
 
     def trial_starts(self) -> jax.Array:

@@ -13,7 +13,7 @@ from advjax.core.view import STRAYED, View
 from advjax.experience.survey import time_scale
 
 _STRIDE = 0.1  # of the time scale, and at most that much of the box
-_MOST_STRIDES = 400  # the mean length of a walk, where discounting does not end it sooner
+_HORIZONS, _MOST_STRIDES = 2, 400  # A walk lasts the shorter of these, on average.
 
 
 class Walker(NamedTuple):
@@ -27,14 +27,14 @@ class LikelyStates(Experience):
 
     V's error is the sum of its residuals along the paths that the policy takes, and those crowd
     into places that uniform draws rarely hit, such as the goal. So some states are carried on from
-    a uniform draw, in coarse strides along their last velocity, for as long as the discount lasts.
+    a uniform draw, in coarse strides along their last velocity, for about as long as rewards count.
     The strides only choose states: every transition is the plant's own, at its own dt.
 
     Args:
         share: the fraction of a batch that is chosen so. The rest are fresh uniform draws.
     """
 
-    share: Real = 0.5
+    share: Real = 0.3
 
     def validate(self) -> None:
         require("share", self.share, lambda p: (p >= 0) & (p <= 1), "from 0 to 1")
@@ -63,7 +63,7 @@ class LikelyStates(Experience):
 
         move = stride * step.drift + jnp.sqrt(stride * env.dt) * (step.velocity - step.drift)
         x = memory.x + jnp.clip(move, _STRIDE * (low - high), _STRIDE * (high - low))
-        hazard = jnp.maximum(-stride * jnp.log(env.gamma), 1 / _MOST_STRIDES)
+        hazard = jnp.maximum(-stride * jnp.log(env.gamma) / _HORIZONS, 1 / _MOST_STRIDES)
         goes_on = memory.follows & (jax.random.uniform(coin_key, dtype=env.dtype) > hazard)
         is_over = env.is_over(x) if hasattr(env, "is_over") else step.terminated
         goes_on &= View.of(env).is_within(x, STRAYED) & jnp.logical_not(is_over)

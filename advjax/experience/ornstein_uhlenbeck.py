@@ -12,6 +12,8 @@ from advjax.core.protocols import Environment, Exploration, Learner
 from advjax.core.spaces import Box
 from advjax.experience.survey import time_scale
 
+_LEAD = 0.6
+
 
 class Drift(NamedTuple):
     noise: jax.Array
@@ -22,7 +24,7 @@ class OrnsteinUhlenbeck(Exploration):
     """Disturbs the greedy action with noise that drifts in physical time.
 
     Noise drawn afresh at each step averages out as dt shrinks, and explores nothing. In a box, this
-    noise is added to the action. Among discrete actions each has a noise, the greedy one has 1
+    noise is added to the action. Among discrete actions each has a noise, the greedy one has 0.6
     more, and the highest wins.
 
     Args:
@@ -65,6 +67,8 @@ def _disturbed(env: Environment, u: jax.Array, noise: jax.Array) -> jax.Array:
         low, high = space.bounds(env.dtype)
         return space.clip(u + noise * (high - low) / 2)
     is_listed = isinstance(space, Choices)
-    scores = noise + jax.nn.one_hot(space.index(u) if is_listed else u, space.size, dtype=env.dtype)
+    scores = noise + _LEAD * jax.nn.one_hot(
+        space.index(u) if is_listed else u, space.size, dtype=env.dtype
+    )
     index = jax.lax.argmax(scores, 0, jnp.int32)
     return space.member(index, env.dtype) if is_listed else index

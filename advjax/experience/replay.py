@@ -36,7 +36,7 @@ class Replay(Batched):
     of states starts again, which is not an ending.
 
     Args:
-        source: by default, trajectories of at most 200 intervals.
+        source: trajectories with no time limit get the plant's `trial_seconds`, or 200 intervals.
         interval: it is rounded to whole steps. The default is a fifth of the plant's time scale.
         capacity: how many transitions are kept.
     """
@@ -61,7 +61,9 @@ class Replay(Batched):
         if interval is None:
             interval = _default_interval(env)
         if isinstance(source, Trajectories) and source.episode_seconds is None:
-            source = source.replace(episode_seconds=_INTERVALS_PER_EPISODE * interval)
+            trial = getattr(env, "trial_seconds", None)
+            seconds = _INTERVALS_PER_EPISODE * interval if trial is None else trial
+            source = source.replace(episode_seconds=seconds)
         return self.replace(interval=interval, source=source)
 
     def seconds_per_step(self, env: Environment) -> Real:
@@ -126,11 +128,13 @@ def _default_interval(env: Environment) -> Real:
     if is_traced(env):
         return time_scale(env) / _INTERVALS_PER_TIME_SCALE
     # Going by the program, a new function that is the same costs nothing, and none runs stale.
-    env = cast_reals(env, np.float32)
-    lowered = jax.jit(lambda env: time_scale(env)).lower(env)
+    leaves, structure = jax.tree.flatten(cast_reals(env, np.float32))
+    lowered = jax.jit(
+        lambda *xs: time_scale(jax.tree.unflatten(structure, xs)), keep_unused=True
+    ).lower(*leaves)
     if (program := lowered.as_text()) not in _COMPILED:
         _COMPILED[program] = lowered.compile()
-    seconds = float(_COMPILED[program](env))
+    seconds = float(_COMPILED[program](*leaves))
     if not np.isfinite(seconds) or seconds <= 0:
         raise ValueError("The dynamics must be finite throughout the box of states")
     power, third = divmod(round(3 * np.log10(seconds / _INTERVALS_PER_TIME_SCALE)), 3)

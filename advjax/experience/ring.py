@@ -36,7 +36,9 @@ class Ring(NamedTuple):
         leaves, structure = jax.tree.flatten(jax.tree.map(jnp.asarray, like))
         columns = jnp.split(rows, np.cumsum([leaf.size for leaf in leaves])[:-1], axis=1)
         pairs = zip(columns, leaves, strict=True)
-        return structure.unflatten([c.reshape(count, *x.shape).astype(x.dtype) for c, x in pairs])
+        return jax.tree.unflatten(
+            structure, [c.reshape(count, *x.shape).astype(x.dtype) for c, x in pairs]
+        )
 
 
 def draw_indices(key: jax.Array, count: int, size: jax.Array | int) -> jax.Array:

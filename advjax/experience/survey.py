@@ -78,4 +78,4 @@ def or_one(scale: Real) -> jax.Array:
 
 def fixed_keys(count: int) -> jax.Array:
     words = np.random.default_rng(0).integers(2**32, size=(count, 2), dtype=np.uint32)
-    return jax.random.wrap_key_data(words, impl="threefry2x32")
+    return jax.random.wrap_key_data(jnp.asarray(words), impl="threefry2x32")

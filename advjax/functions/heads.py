@@ -4,7 +4,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from advjax.core.component import Component
 from advjax.core.spaces import Box, Discrete
@@ -80,10 +79,9 @@ class QuadraticHead(Head):
         """a, and L·Lᵀ."""
         slope, diagonal, below = jnp.split(outputs[1:], [m, 2 * m])
         diagonal = jax.nn.softplus(diagonal) + 1e-4
-        place = {pair: k for k, pair in enumerate(zip(*np.tril_indices(m, -1), strict=True))}
 
         def entry(i: int, j: int) -> Any:
-            return diagonal[i] if i == j else below[place[i, j]]
+            return diagonal[i] if i == j else below[i * (i - 1) // 2 + j]
 
         def product(i: int, j: int) -> Any:
             return sum(entry(i, k) * entry(j, k) for k in range(min(i, j) + 1))

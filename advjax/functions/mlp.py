@@ -34,8 +34,8 @@ class MLP(Network):
         """All the weights in one vector, which halves the time that compiling takes."""
         gains = [*[_HIDDEN_GAIN] * self.depth, _OUTPUT_GAIN]
         layers = zip(gains, self._shapes(), strict=True)
-        ranges = [np.full((n + 1) * m, gain * (3 / (n + 1)) ** 0.5) for gain, (n, m) in layers]
-        ranges = np.concatenate(ranges, dtype=np.float32)
+        parts = [np.full((n + 1) * m, gain * (3 / (n + 1)) ** 0.5) for gain, (n, m) in layers]
+        ranges = np.concatenate(parts, dtype=np.float32)
         return ranges * jax.random.uniform(key, ranges.shape, jnp.float32, -1, 1)
 
     def layers(self, weights: jax.Array) -> list[tuple[jax.Array, jax.Array]]:

@@ -9,7 +9,9 @@ import jax.numpy as jnp
 from advjax.core.arrays import Real, Tree, cast_reals
 from advjax.core.batch import Batch, mean_where
 from advjax.core.checks import require_non_negative, require_positive
+from advjax.core.choices import Choices
 from advjax.core.protocols import Environment, Experience, Function, Learner
+from advjax.core.spaces import Box, Discrete
 from advjax.core.transition import Transition
 from advjax.core.view import View
 from advjax.experience.batches import Batched, Batches
@@ -85,7 +87,15 @@ class DeepLearner(Learner):
                 "and set learning_rate="
             )
 
+    def check(self, env: Environment) -> None:
+        name = type(self).__name__
+        if not isinstance(env.states, Box):
+            raise TypeError(f"{name} needs states in a Box; got {env.states!r}")
+        if not isinstance(env.actions, Box | Choices | Discrete):
+            raise TypeError(f"{name} needs actions with bounds; got {env.actions!r}")
+
     def fed_by(self, experience: Experience, env: Environment) -> Experience:
+        self.check(env)
         if isinstance(experience, RandomStates | LikelyStates):
             return Batches(experience)
         batched = experience if isinstance(experience, Batched) else Replay(experience)
@@ -98,7 +108,7 @@ class DeepLearner(Learner):
     def init(self, key: jax.Array) -> Training:
         one = jnp.ones((), self.view.env.dtype)
         weights = cast_reals(self.initial_weights(key), one.dtype)
-        units = Units(one, jnp.ones_like(self.view.centre), one, 0 * one, one)
+        units = Units(one, jnp.ones_like(self.view.centre), one, 0 * one, one, one)
         moments = self._optimiser(one).init(weights)
         return Training(weights, weights, moments, jnp.zeros((), int), units, one)
 
@@ -107,6 +117,7 @@ class DeepLearner(Learner):
         batch = transition if isinstance(transition, Batch) else Batch.of(transition)
         found = Units.of(self.view, batch.survey or batch)
         units = jax.tree.map(lambda *both: jnp.where(state.updates == 0, *both), found, state.units)
+        units = units.seeing(batch)
         state, n = state._replace(units=units), state.updates.astype(state.error.dtype)
 
         gradient, error = jax.grad(self.loss, has_aux=True)(state.weights, state, self._seen(batch))

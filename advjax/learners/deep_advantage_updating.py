@@ -15,6 +15,7 @@ from advjax.core.transition import Transition
 from advjax.learners.deep import DeepLearner, Training, robust_loss
 
 _FIRST_DISCOUNT = 1.5  # extra, for each unit of time
+_HEADROOM = 1.0  # Any less, and the ceiling would turn the noise in V into a bias.
 
 
 class Weights(NamedTuple):
@@ -31,7 +32,8 @@ class DeepAdvantageUpdating(DeepLearner):
         Δw ∝ (t − a)·∇(a + V(x) − φ·t)          in units in which time and reward are about 1
 
     Where an episode ends, V(x) + a·dt moves toward the last reward. With diffusion, t is the mean
-    over the noise and its mirror image, which cancels the part that grows as 1/√dt.
+    over the noise and its mirror image, which cancels the part that grows as 1/√dt. V is held back
+    from rising far above what the best reward seen could ever earn.
 
     Args:
         residual: φ, the weight of the residual gradient. Without it, V is unstable at small dt.
@@ -69,17 +71,22 @@ class DeepAdvantageUpdating(DeepLearner):
             t = observed_advantage(V, weights.value, going_on)
             return t if step.mirror is None else (t + observed(step.mirror)) / 2
 
-        def of_transition(seen: Transition) -> tuple[jax.Array, jax.Array]:
+        def of_transition(seen: Transition) -> tuple[jax.Array, jax.Array, jax.Array]:
             step = units.transition(seen, weights.level)
             t, a = observed(step), self._relative(weights, seen.state, seen.action)
-            return t - a, a + V(weights.value, step.state) - self.residual * t
+            v = V(weights.value, step.state)
+            return t - a, a + v - self.residual * t, v
 
         def of_ending(end: Ending) -> jax.Array:
             a = self._relative(weights, end.state, end.action)
             q = V(weights.value, units.weights * end.state) + a * end.dt / units.time
             return (q - units.output(end.reward, weights.level)) ** 2 / 2
 
-        loss, error = robust_loss(*jax.vmap(of_transition)(batch.transitions), batch.goes_on)
+        errors, moved, values = jax.vmap(of_transition)(batch.transitions)
+        loss, error = robust_loss(errors, moved, batch.goes_on)
+        # Residuals alone allow V a false peak at a goal, where few samples fall.
+        excess = jax.nn.relu(values - units.output(units.ceiling, weights.level) - _HEADROOM)
+        loss += mean_where(excess**2 / 2, batch.goes_on)
         if batch.endings is not None:
             loss += mean_where(jax.vmap(of_ending)(batch.endings), batch.endings.is_real)
         return loss, error

@@ -28,13 +28,14 @@ class DeepQLearning(DeepLearner):
         lag: the updates by which the target network Q̄ trails Q, on average.
     """
 
-    lag: Real = 3.0
+    lag: Real = 10.0
 
     def validate(self) -> None:
         super().validate()
         require_non_negative("lag", self.lag)
 
     def check(self, env: Environment) -> None:
+        super().check(env)
         QLearning().check(env)
 
     def initial_weights(self, key: jax.Array) -> Weights:

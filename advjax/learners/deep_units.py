@@ -30,20 +30,32 @@ class Units(NamedTuple):
     """The reward per second of random actions in random states."""
     fading: jax.Array
     """The rate at which the future stops counting, through discounting and endings."""
+    ceiling: jax.Array
+    """What the best reward seen so far would be worth, if it lasted. No state is worth more."""
 
     @classmethod
     def of(cls, view: View, batch: Batch) -> Self:
         time, weights = Pace.of(view, batch)
         rewards, counts, ends = batch.transitions.reward_rate, batch.goes_on, batch.endings
-        usual, fading, stake = mean_where(rewards, counts), -jnp.log(view.env.gamma), 0.0
-        centre = usual
+        usual, fading = mean_where(rewards, counts), -jnp.log(view.env.gamma)
+        centre, stake = usual, jnp.zeros_like(usual)
         if ends is not None:
             ending = ends.is_real.any() / (_TIME_SCALES_TO_END * time)
             usual, fading = usual + ending * mean_where(ends.reward, ends.is_real), fading + ending
             centre = usual - ending * usual / or_one(fading)
             stake = mean_where((ending * ends.reward + centre - usual) ** 2, ends.is_real)
         variance = mean_where((rewards - centre) ** 2, counts) + stake
-        return cls(time, weights, or_one(jnp.sqrt(variance)), usual, fading)
+        lowest = jnp.full_like(time, -jnp.inf)
+        return cls(time, weights, or_one(jnp.sqrt(variance)), usual, fading, lowest).seeing(batch)
+
+    def seeing(self, batch: Batch) -> Self:
+        steps, ends = batch.transitions, batch.endings
+        slope = discount_slope(steps.gamma, steps.dt)
+        forever = jnp.where(slope < 0, -steps.reward_rate / or_one(slope), jnp.inf)
+        best = jnp.where(batch.goes_on, forever, self.ceiling).max()
+        if ends is not None:
+            best = jnp.where(ends.is_real, jnp.maximum(ends.reward, best), best).max()
+        return self._replace(ceiling=jnp.maximum(self.ceiling, best))
 
     def transition(self, step: Transition, level: Real) -> Transition:
         """A viewed transition in these units, less the reward that the level accounts for."""

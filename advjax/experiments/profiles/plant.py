@@ -22,7 +22,9 @@ class PlantProfile(Profile, serves=Plant):
     record = 10
 
     def exploration(self, learner: Learner) -> Exploration:
-        return OrnsteinUhlenbeck()
+        """Where an ending may be a failure, strong noise would hide how the policy itself fails."""
+        may_fail = self.env.has("terminated") and not self.env.has("terminal_reward")
+        return OrnsteinUhlenbeck(sigma=0.25) if may_fail else OrnsteinUhlenbeck()
 
     def experience(self, learner: Learner) -> Experience:
         return LikelyStates() if isinstance(learner, DeepLearner) else super().experience(learner)
@@ -37,7 +39,7 @@ class PlantProfile(Profile, serves=Plant):
         plant, course, starts = self.env, Course.of(self.env), self.env.trial_starts()
         count = len(starts)
 
-        def one(x: jax.Array, key: jax.Array, is_greedy: jax.Array, blind: jax.Array) -> Trial:
+        def one(x: jax.Array, key: jax.Array, is_greedy: Any, blind: jax.Array) -> Trial:
             return course.follow(
                 lambda x, n: jnp.where(is_greedy, learner.act(state, x), blind[n % len(blind)]),
                 x,

@@ -1,0 +1,175 @@
+"""One learner of a result, to call, inspect, run and draw."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from advjax.core.arrays import Tree, cast_reals
+from advjax.core.checks import require_positive, unknown, whole_number
+from advjax.core.protocols import Environment, Learner
+from advjax.core.spaces import Box
+from advjax.core.view import View
+from advjax.engine.stages import numerics
+from advjax.envs.plant import Plant
+from advjax.experiments import paths
+from advjax.experiments.learned import as_batch
+from advjax.experiments.trials import Course, Trial
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+    from advjax.experiments.result import Result
+
+PLOTS = ("value", "advantage", "policy", "rollouts")
+_GRID, _ROLLOUTS_DRAWN = 101, 8
+
+
+class Controller:
+    """Call it with one state for one action, or with [batch, state] for [batch, action]."""
+
+    def __init__(self, env: Environment, learner: Learner, state: Tree, dtype: Any) -> None:
+        self.env, self.learner, self.state, self._dtype = env, learner, state, dtype
+        with numerics():
+            self._parts = jax.device_put(cast_reals((env, learner, state), dtype))
+        self._compiled: dict[str, Callable[..., Any]] = {}
+
+    def __call__(self, states: Any) -> np.ndarray:
+        return self._each("act", states)
+
+    def value(self, states: Any) -> np.ndarray:
+        """The learned V: the discounted reward still to come."""
+        return self._each("state_value", states)
+
+    def advantage(self, states: Any, actions: Any) -> np.ndarray:
+        """The learned A, in reward per second. One action will do for all the states."""
+        return self._each("advantage", states, as_batch(actions, self.env.actions, "actions"))
+
+    def rollout(self, starts: Any = None, seconds: Any = None, seed: int = 0) -> "xr.Dataset":
+        """States, actions and rewards per second against time; by default, those of the trials.
+
+        After an episode's last state, the numbers are NaN.
+        """
+        import xarray as xr
+
+        if not isinstance(self.env, Plant):
+            raise TypeError(f"Rollouts need a Plant; got {type(self.env).__name__}")
+        if seconds is not None:
+            require_positive("seconds", seconds)
+        with numerics():
+            plant, learner, state = self._parts
+            course = jax.jit(lambda plant: Course.of(plant, seconds))(plant)
+            starts = plant.trial_starts() if starts is None else as_batch(starts, plant.states)
+            keys = jax.random.split(jax.random.key(whole_number("seed", seed)), len(starts))
+            trace = jax.vmap(functools.partial(_trace, int(course.steps)), (None, None, None, 0, 0))
+            arrays = jax.jit(trace)(course, learner, state, jnp.asarray(starts, self._dtype), keys)
+        x, u, reward = map(np.asarray, arrays)
+        along = ("trial", "time")
+        return xr.Dataset(
+            {"state": ((*along, "x"), x), "action": ((*along, "u"), u), "reward": (along, reward)},
+            {"time": np.arange(x.shape[1]) * float(course.hold)},
+        )
+
+    def plot(
+        self, what: str | None = None, *, axes: Any = (0, 1), at: Any = None, ax: Any = None
+    ) -> "Figure":
+        """Draw "value", "advantage", "policy" or "rollouts"; by default, all of them.
+
+        Args:
+            axes: the two components of the state to draw against.
+            at: a state that gives the other components; by default, the middle of the box.
+        """
+        from advjax.plot import control
+
+        if what is not None and what not in PLOTS:
+            raise unknown("thing to plot", what, PLOTS)
+        if what == "rollouts":
+            return control.rollouts(self._few_rollouts(), ax)
+        lines, grid = self._grid(axes, at)
+        fields = {
+            "value": lambda: self.value(grid)[:, None],
+            "advantage": lambda: self._worst_advantage(grid)[:, None],
+            "policy": lambda: self(grid).reshape(len(grid), -1),
+        }
+        if what is not None:
+            return control.maps(lines, {what: fields[what]()}, ax=ax)
+        can_run = isinstance(self.env, Plant) and self.env.has("dynamics")
+        runs = self._few_rollouts() if can_run else None
+        return control.maps(lines, {name: field() for name, field in fields.items()}, runs, ax)
+
+    def _few_rollouts(self) -> "xr.Dataset":
+        runs = self.rollout()
+        return runs.isel(trial=slice(None, None, max(1, runs.sizes["trial"] // _ROLLOUTS_DRAWN)))
+
+    def _worst_advantage(self, grid: np.ndarray) -> np.ndarray:
+        space = self.env.actions
+        if isinstance(space, Box):
+            corners = np.meshgrid(*zip(space.low, space.high, strict=True))
+            actions = np.stack(corners, -1).reshape(-1, *space.shape)
+        else:
+            actions = np.asarray(getattr(space, "values", range(space.size)))
+        return np.min([self.advantage(grid, action) for action in actions], axis=0)
+
+    def _grid(self, axes: Any, at: Any) -> tuple[dict[int, np.ndarray], np.ndarray]:
+        box = self.env.states
+        size = len(box.low)
+        axes = (
+            [0] if size == 1 else [whole_number("axes", i, most=size - 1) for i in np.ravel(axes)]
+        )
+        if len(set(axes)) != len(axes) or len(axes) not in (1, 2):
+            raise ValueError(f"axes must name one or two components of the state; got {axes}")
+        lines = {axis: np.linspace(box.low[axis], box.high[axis], _GRID) for axis in axes}
+        base = np.add(box.low, box.high) / 2 if at is None else as_batch(at, box, "at")[0]
+        grid = np.tile(base, (_GRID ** len(axes), 1))
+        grid[:, axes] = np.stack(np.meshgrid(*lines.values()), -1).reshape(len(grid), -1)
+        return lines, grid
+
+    def _each(self, method: str, states: Any, *actions: np.ndarray) -> np.ndarray:
+        if not hasattr(self.learner, method):
+            raise TypeError(f"{type(self.learner).__name__} has no {method}()")
+        if method not in self._compiled:
+            self._compiled[method] = jax.jit(functools.partial(_apply, method))
+        batch = as_batch(states, self.env.states)
+        rest = [np.broadcast_to(u, (len(batch), *u.shape[1:])) for u in actions]
+        with numerics():
+            found = self._compiled[method](*self._parts, *cast_reals((batch, *rest), self._dtype))
+        return np.array(found)[0 if np.shape(states) == self.env.states.shape else ...]
+
+
+def controller_of(result: "Result", learner: int, where: Mapping[str, Any] | None) -> Controller:
+    index = whole_number("learner", learner, most=result.settings["learners"] - 1)
+    outcome = result.data["outcome"]
+    numbered = outcome.copy(data=np.arange(outcome.size).reshape(outcome.shape)).sel(where)
+    if numbered.size != 1:
+        example = {name: numbered[name].values[0].item() for name in numbered.dims}
+        raise ValueError(f"Choose one cell of the sweep, as in where={example}")
+    variant = next(each for each in result.learned if numbered.item() in each.cells)
+    cell = variant.cells.tolist().index(numbered.item())
+    state = jax.tree.map(lambda leaf: leaf[cell, index], variant.parameters())
+    swept = {path: v[cell] for path, v in variant.swept.items() if path[0] in ("env", "learner")}
+    parts = paths.changed(variant.parts, swept)
+    return Controller(parts["env"], parts["learner"], state, result.settings["dtype"])
+
+
+def _apply(method: str, env: Environment, learner: Learner, state: Tree, *batches: Any) -> Any:
+    return jax.vmap(functools.partial(getattr(learner.prepare(env), method), state))(*batches)
+
+
+def _trace(
+    steps: int, course: Course, learner: Learner, state: Tree, x: jax.Array, key: jax.Array
+) -> Any:
+    learner, view = learner.prepare(course.plant), View.of(course.plant)
+
+    def once(both: tuple[Trial, jax.Array], key: jax.Array) -> Any:
+        trial, was_over = both
+        u = learner.act(state, trial.x)
+        after = course.advance(trial._replace(reward=0 * trial.reward), u, key, view)
+        shown = jnp.ravel(u).astype(x.dtype), after.reward / course.hold
+        row = [jnp.where(trial.has_ended, jnp.nan, each) for each in shown]
+        return (after, trial.has_ended), (jnp.where(was_over, jnp.nan, trial.x), *row)
+
+    return jax.lax.scan(once, (course.start(x), jnp.array(False)), jax.random.split(key, steps))[1]
