@@ -46,7 +46,7 @@ def test_float32_keeps_the_rates_at_any_small_dt_and_stiff_steps_stay_stable():
 def test_a_plant_agrees_with_the_closed_forms_of_the_lqr(x64):
     plant = line(reward=lambda x, u: -(x**2) - u**2, gamma=0.9, dt=0.7, tolerance=1e-9)
     exact = aj.LQR(dt=0.7).step(0.3 * ONE, -ONE, KEY)
-    assert step(plant, [0.3], [-1]).reward_rate == pytest.approx(exact.reward_rate, rel=1e-7)
+    assert step(plant, [0.3], [-1]).reward_rate == pytest.approx(float(exact.reward_rate), rel=1e-7)
 
 
 def test_dynamics_that_are_not_finite_end_the_step_and_show():
@@ -149,7 +149,7 @@ def test_the_cart_pole_conserves_momentum_and_energy(x64):
 
     x = [0, 0.3, 0.1, -0.2]
     end = step(aj.CartPole(dt=0.5, tolerance=1e-10), x, [2])
-    gained = 2 * 0.5, 2 * end.next_state[0]  # the force's impulse and work
+    gained = 2 * 0.5, 2 * float(end.next_state[0])  # the force's impulse and work
     assert np.subtract(totals(end.next_state), totals(x)) == pytest.approx(gained, abs=1e-6)
     assert end.terminated
 

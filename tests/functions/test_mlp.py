@@ -31,8 +31,8 @@ def test_the_mlp_is_its_layers_in_turn():
     layers = mlp.layers(weights)
     assert [matrix.shape for matrix, _ in layers] == [(2, 5), (5, 5), (5, 5), (5, 4)]
     for matrix, bias in layers:
-        y = np.tanh(outputs := y @ matrix + bias)
-    assert [mlp(weights, x, u) for u in range(4)] == pytest.approx(outputs, abs=1e-6)
+        y = np.tanh(outputs := np.asarray(y @ matrix + bias))
+    assert [float(mlp(weights, x, u)) for u in range(4)] == pytest.approx(outputs, abs=1e-6)
     assert mlp.greedy(weights, x) == np.argmax(outputs)
     assert mlp.maximum(weights, x) == pytest.approx(outputs.max(), abs=1e-6)
 

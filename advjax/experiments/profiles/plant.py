@@ -1,5 +1,7 @@
 """A plant is scored by trying the greedy policy on it."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
