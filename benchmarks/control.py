@@ -77,7 +77,7 @@ def rejax(seeds: int, python: Path) -> dict[str, Any]:
 
 def line(name: str, record: dict[str, Any]) -> str:
     """The time, and each metric's median with its range over seeds."""
-    parts = [f"{name}: {record['seconds']:.1f} s"]
+    parts = [f"{name}: {len([*record.values()][-1])} seeds in {record['seconds']:.1f} s"]
     for metric, values in record.items():
         if metric not in ("seconds", "bellman_error"):
             low, middle, high = np.quantile(values, [0, 0.5, 1])

@@ -28,7 +28,7 @@ class OrnsteinUhlenbeck(Exploration):
     more, and the highest wins.
 
     Args:
-        sigma: the noise's standard deviation; in a box, as a fraction of half its width.
+        sigma: the noise's standard deviation; in a box, as a fraction of its width.
         correlation_seconds: how long the noise lasts. The default is the plant's time scale.
     """
 
@@ -65,7 +65,7 @@ def _disturbed(env: Environment, u: jax.Array, noise: jax.Array) -> jax.Array:
     space = env.actions
     if isinstance(space, Box):
         low, high = space.bounds(env.dtype)
-        return space.clip(u + noise * (high - low) / 2)
+        return space.clip(u + noise * (high - low))
     is_listed = isinstance(space, Choices)
     scores = noise + _LEAD * jax.nn.one_hot(
         space.index(u) if is_listed else u, space.size, dtype=env.dtype

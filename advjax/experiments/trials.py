@@ -15,7 +15,7 @@ from advjax.experience.survey import time_scale
 Policy = Callable[[jax.Array, jax.Array], jax.Array]
 """The action for a state and the number of the step."""
 
-_ESCAPED = 10  # times the box of states
+_ESCAPED = 4  # times the box of states
 _STEPS, _LEAST_STEPS_PER_TIME_SCALE = 1000, 10
 _DISCOUNT_HORIZONS, _MOST_TIME_SCALES = 5, 200
 
@@ -56,14 +56,17 @@ class Course(NamedTuple):
 
     def advance(self, trial: Trial, u: jax.Array, key: jax.Array, view: View) -> Trial:
         """A state that has run far away is held there, to give a bad score and not an overflow."""
-        step = self.plant.replace(dt=self.hold, gamma=1).step(trial.x, u, key)
-        elapsed = (trial.steps.astype(step.dt.dtype) + 0.5) * self.hold
+        is_near = view.is_within(trial.x, _ESCAPED)
+        plant = self.plant.replace(dt=jnp.where(is_near, self.hold, 0), gamma=1)
+        step = plant.step(trial.x, u, key)
+        reward = step.reward_rate * self.hold
+        elapsed = (trial.steps.astype(reward.dtype) + 0.5) * self.hold
         stepped = Trial(
-            jnp.where(view.is_within(step.next_state, _ESCAPED), step.next_state, trial.x),
+            jnp.where(is_near, step.next_state, trial.x),
             trial.steps + 1,
-            trial.reward + step.reward,
-            trial.discounted + discount(self.plant.gamma, elapsed) * step.reward,
-            jnp.asarray(step.terminated),
+            trial.reward + reward,
+            trial.discounted + discount(self.plant.gamma, elapsed) * reward,
+            is_near & step.terminated,
         )
         return jax.tree.map(lambda old, new: jnp.where(trial.has_ended, old, new), trial, stepped)
 

@@ -106,7 +106,7 @@ def test_a_fast_lag_does_not_set_the_time_scale():
 @pytest.mark.parametrize("dt", [0.05, 2e-3])
 def test_the_noise_has_the_same_size_and_memory_at_any_dt(dt):
     plant, lag = line(dynamics=lambda x, u: 0 * u, dt=dt, actions=aj.Box(-5, 5)), round(0.5 / dt)
-    _, steps = gather(aj.Trajectories(), plant, 1000 * lag, Constant(0.5), sigma=0.1)
+    _, steps = gather(aj.Trajectories(), plant, 1000 * lag, Constant(0.5), sigma=0.05)
     u = np.ravel(steps.action)
     assert (u.mean(), u.std()) == pytest.approx((0.5, 0.5), abs=0.06)
     assert np.corrcoef(u[lag:], u[:-lag])[0, 1] == pytest.approx(np.exp(-1), abs=0.08)

@@ -67,7 +67,8 @@ class PlantProfile(Profile, serves=Plant):
             )
             rest = jnp.where(trials.has_ended, 0, discount(plant.gamma, seconds) * values[count:])
             missed = values[:count] - trials.discounted - rest
-            measured["doubt"] = self._doubt(missed, trials.discounted - both.discounted[count:])
+            chance = jnp.nan_to_num(both.discounted[count:], nan=-jnp.inf)
+            measured["doubt"] = self._doubt(missed, trials.discounted - chance)
         return measured
 
     def _doubt(self, missed: jax.Array, gained: jax.Array) -> jax.Array:
