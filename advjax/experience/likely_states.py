@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from advjax.core.arrays import Real, Tree, cast_reals
+from advjax.core.arrays import Real, Tree
 from advjax.core.checks import require
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.transition import Transition
@@ -59,7 +59,7 @@ class LikelyStates(Experience):
         # To the exploration, a stride's worth of time has passed since the last choice.
         paced = env.replace(dt=stride)
         habit, u = exploration.choose(memory.habit, paced, learner, state, memory.x, action_key)
-        step = cast_reals(env.step(memory.x, cast_reals(u, env.dtype), step_key), env.dtype)
+        step = env.transition(memory.x, u, step_key)
 
         move = stride * step.drift + jnp.sqrt(stride * env.dt) * (step.velocity - step.drift)
         x = memory.x + jnp.clip(move, _STRIDE * (low - high), _STRIDE * (high - low))

@@ -18,7 +18,7 @@ from advjax.experience.survey import survey, time_scale
 from advjax.experience.trajectories import Trajectories
 
 _INTERVALS_PER_TIME_SCALE = 5
-_INTERVALS_PER_EPISODE = 200
+_SHORT_EPISODE, _LONG_EPISODE = 60, 500  # intervals
 _COMPILED: dict[str, Any] = {}
 
 
@@ -36,7 +36,7 @@ class Replay(Batched):
     of states starts again, which is not an ending.
 
     Args:
-        source: trajectories with no time limit get the plant's `trial_seconds`, or 200 intervals.
+        source: trajectories with no time limit get 60 intervals, or 500 if the plant can end.
         interval: it is rounded to whole steps. The default is a fifth of the plant's time scale.
         capacity: how many transitions are kept.
     """
@@ -61,8 +61,9 @@ class Replay(Batched):
         if interval is None:
             interval = _default_interval(env)
         if isinstance(source, Trajectories) and source.episode_seconds is None:
-            trial = getattr(env, "trial_seconds", None)
-            seconds = _INTERVALS_PER_EPISODE * interval if trial is None else trial
+            # Endings may take long to show. Without them, fresh starts teach more.
+            can_end = hasattr(env, "has") and env.has("terminated")
+            seconds = (_LONG_EPISODE if can_end else _SHORT_EPISODE) * interval
             source = source.replace(episode_seconds=seconds)
         return self.replace(interval=interval, source=source)
 
@@ -72,7 +73,7 @@ class Replay(Batched):
 
     def init(self, env: Environment, exploration: Exploration, key: jax.Array) -> Memory:
         x, u = env.states.sample(key, env.dtype), env.actions.sample(key, env.dtype)
-        step = env.step(x, u, key)
+        step = env.transition(x, u, key)
         step, can_end = _arrays(step, env), step.terminated is not False
         return Memory(
             self.source.init(env, exploration, key),

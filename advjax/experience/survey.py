@@ -36,7 +36,7 @@ def survey(env: Environment) -> Batch:
 
     def one(x: jax.Array, u: jax.Array, key: Any) -> Batch:
         if not hasattr(env, "rates"):
-            return member(env, cast_reals(env.step(x, u, key), env.dtype))
+            return member(env, env.transition(x, u, key))
         velocity, reward = env.rates(x, u)
         step = Transition(x, u, reward, x, velocity, 0.0, env.gamma, env.is_over(x))
         return member(env, cast_reals(step, env.dtype))
