@@ -1,5 +1,7 @@
 """Populations of reinforcement learners at any time step, down to continuous time."""
 
+from advjax.core.batch import Batch
+from advjax.core.choices import Choices
 from advjax.core.component import Component
 from advjax.core.protocols import Environment, Experience, Exploration, Function, Learner
 from advjax.core.rates import RobbinsMonro
@@ -7,14 +9,23 @@ from advjax.core.spaces import Box, Discrete
 from advjax.core.time import discount, observed_advantage
 from advjax.core.transition import Transition
 from advjax.core.version import __version__
+from advjax.envs.cart_pole import CartPole
 from advjax.envs.finite import FiniteMDP
 from advjax.envs.linear_quadratic import LinearQuadratic
 from advjax.envs.lqr import LQR
+from advjax.envs.mountain_car import MountainCar
+from advjax.envs.pendulum import Pendulum
+from advjax.envs.plant import Plant
 from advjax.exact.finite import average_reward, evaluate_policy, value_iteration
 from advjax.exact.solve import solve
+from advjax.experience.batches import Batches
 from advjax.experience.exploration import Boltzmann, EpsilonGreedy
+from advjax.experience.likely_states import LikelyStates
+from advjax.experience.logged import Logged
 from advjax.experience.near_greedy import NearGreedy
+from advjax.experience.ornstein_uhlenbeck import OrnsteinUhlenbeck
 from advjax.experience.random_states import RandomStates
+from advjax.experience.replay import Replay
 from advjax.experience.trajectories import Trajectories
 from advjax.experiments.criteria import above, below
 from advjax.experiments.experiment import Experiment
@@ -25,12 +36,15 @@ from advjax.experiments.run import run
 from advjax.experiments.storage import load
 from advjax.experiments.tune import Tuning, tune
 from advjax.functions.linear import Linear
+from advjax.functions.mlp import MLP
 from advjax.functions.quadratic import Quadratic
 from advjax.functions.table import Table
 from advjax.learners.actor_critic import ActorCritic
 from advjax.learners.advantage_updating import AdvantageUpdating
 from advjax.learners.certainty_equivalence import CertaintyEquivalence
 from advjax.learners.change_in_value import ChangeInValue
+from advjax.learners.deep_advantage_updating import DeepAdvantageUpdating
+from advjax.learners.deep_q_learning import DeepQLearning
 from advjax.learners.dyna import Dyna
 from advjax.learners.least_squares_advantage import LeastSquaresAdvantage
 from advjax.learners.q_learning import QLearning
@@ -38,13 +52,20 @@ from advjax.learners.r_learning import RLearning
 
 __all__ = [
     "LQR",
+    "MLP",
     "ActorCritic",
     "AdvantageUpdating",
+    "Batch",
+    "Batches",
     "Boltzmann",
     "Box",
+    "CartPole",
     "CertaintyEquivalence",
     "ChangeInValue",
+    "Choices",
     "Component",
+    "DeepAdvantageUpdating",
+    "DeepQLearning",
     "Discrete",
     "Dyna",
     "Environment",
@@ -57,13 +78,20 @@ __all__ = [
     "Interrupted",
     "Learner",
     "LeastSquaresAdvantage",
+    "LikelyStates",
     "Linear",
     "LinearQuadratic",
+    "Logged",
+    "MountainCar",
     "NearGreedy",
+    "OrnsteinUhlenbeck",
+    "Pendulum",
+    "Plant",
     "QLearning",
     "Quadratic",
     "RLearning",
     "RandomStates",
+    "Replay",
     "Result",
     "RobbinsMonro",
     "Table",

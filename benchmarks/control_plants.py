@@ -106,7 +106,7 @@ def lagged(rate: float) -> Known:
 PLANTS: dict[str, Callable[[], Known]] = {
     "double integrator": double_integrator,
     "unstable cubic": lambda: converse(
-        lambda x: x**3, lambda x: jnp.ones_like(x), lambda x: -jnp.sum(x**2 + x**4 / 2), 1, 4
+        lambda x: x**3, lambda x: jnp.ones_like(x), lambda x: -jnp.sum(x**2 + x**4), 1, 4
     ),
     "varying gain": lambda: converse(
         lambda x: jnp.array(

@@ -119,6 +119,10 @@ class Learner(Component):
     def check(self, env: Environment) -> None:
         """Raise if this rule cannot learn `env`."""
 
+    def fed_by(self, experience: "Experience", env: Environment) -> "Experience":
+        """`experience`, wrapped if need be so that it gives what `update` takes."""
+        return experience
+
     def prepare(self, env: Environment) -> "Learner":
         """This learner, with whatever depends on the problem filled in: spaces, default rates."""
         return self

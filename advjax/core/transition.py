@@ -26,7 +26,14 @@ class Transition(NamedTuple):
     """The discount over one second."""
     terminated: Any = False
     """Whether the episode ended, so that `next_state` is worth nothing. Not for time limits."""
+    mirror: Any = None
+    """Where there is diffusion, the transition that the opposite noise would have given."""
 
     @property
     def reward(self) -> jax.Array:
         return self.reward_rate * self.dt
+
+    @property
+    def drift(self) -> Any:
+        """`velocity`, without the diffusion's part."""
+        return self.velocity if self.mirror is None else (self.velocity + self.mirror.velocity) / 2

@@ -39,7 +39,13 @@ class Driver:
         platform, workers = self._devices[0].platform, len(self._devices)
         cells = min(job.cells, self._piece)
         self.tiling = choose_tiling(
-            platform, workers, cells, job.learners, state_bytes, self.stages.is_light
+            platform,
+            workers,
+            cells,
+            job.learners,
+            state_bytes,
+            self.stages.is_light,
+            self.stages.is_network,
         )
         self._population: Population | None = None
         self._step = 0
@@ -80,7 +86,9 @@ class Driver:
 
     def _finish_piece(self, ledger: Ledger) -> Iterator[float]:
         job, wasted = self.job, 0.0
-        most_steps = 32 if self.stages.is_light else 1
+        # Each call moves a network's replay buffer, which must not pass for the cost of a step.
+        least_steps = 64 if self.stages.is_network else 1
+        most_steps = 32 if self.stages.is_light else least_steps
         while (population := self._population) is not None:
             running = np.flatnonzero(~ledger.finished[population.cells])
             yield ledger.finished.sum() + len(running) * self._step / max(1, job.steps)
@@ -100,7 +108,7 @@ class Driver:
                 steps, began = end - self._step, time.perf_counter()
                 self._round(ledger, steps, is_boundary=end == boundary)
                 seconds = time.perf_counter() - began
-                most_steps = max(1, int(steps * ROUND_SECONDS / seconds))
+                most_steps = max(least_steps, int(steps * ROUND_SECONDS / seconds))
                 wasted += seconds * (1 - len(running) / len(population.cells))
 
     def _seconds_to_move(self, cells: int) -> float:

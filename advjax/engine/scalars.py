@@ -66,6 +66,14 @@ MOVES: dict[str, Callable[..., Any]] = {
 }
 
 
+def multiplies_matrices(program: Program) -> bool:
+    """Whether one learner's own products fill the vector registers, as a network's batches do."""
+    products = (op for op in program.ops if op.primitive.name == "dot_general")
+    return any(
+        len(v.shape) == 2 and math.prod(v.shape) >= 1024 for op in products for v in op.outputs
+    )
+
+
 class Scalariser:
     """Rebuilds `program`, splitting the small arrays that depend on its `varying` inputs.
 
@@ -79,6 +87,7 @@ class Scalariser:
         self._sources: dict[tuple[Value, ...], Any] = {}
         self._elements: dict[Value, np.ndarray] = {}
         self._program = program
+        self._most = 1 if multiplies_matrices(program) else MOST_ELEMENTS
         # Work on constants alone is split too: it then folds away, element by element.
         self._settled = program.downstream(program.inputs) - program.downstream(varying)
 
@@ -87,7 +96,7 @@ class Scalariser:
         values = (*(v for v in op.inputs if v.nbytes or not is_joining), *op.outputs)
         return (
             not self._settled.intersection(op.outputs)
-            and all(0 < math.prod(value.shape) <= MOST_ELEMENTS for value in values)
+            and all(0 < math.prod(value.shape) <= self._most for value in values)
             and all(isinstance(v.dtype, np.dtype) or streams.is_stream(v.dtype) for v in values)
             and self._rule(op) is not None
         )

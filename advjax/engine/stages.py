@@ -14,7 +14,7 @@ from advjax.core.arrays import Tree
 from advjax.core.protocols import Task
 from advjax.engine import hints, streams
 from advjax.engine.program import Program, Value, flatten
-from advjax.engine.scalars import Scalariser, join, separate
+from advjax.engine.scalars import Scalariser, join, multiplies_matrices, separate
 
 
 @contextlib.contextmanager
@@ -80,6 +80,7 @@ class Stages:
         settings, (key, *state) = program.inputs[:leaves], program.inputs[leaves:]
         stepped, scores = program.outputs[: len(state)], program.outputs[len(state) :]
 
+        self.is_network = multiplies_matrices(program)
         scalariser = Scalariser(program, [key, *state])
         (word,) = scalariser.split_input(key)
         splittable = {v for op in program.ops if scalariser.can_split(op) for v in op.outputs}

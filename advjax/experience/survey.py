@@ -13,6 +13,7 @@ from advjax.core.protocols import Environment
 from advjax.core.transition import Transition
 from advjax.core.view import PROBES, View, spread
 
+_DISCERNIBLE = 0.12  # of the pace: less decay than this may be only the noise of the survey
 _SLACK = 2  # Decay that is only this many times faster is not stiffness.
 
 
@@ -63,7 +64,7 @@ class Pace(NamedTuple):
 
         # In a stiff plant, what decays k times faster than the rest move has 1/k of their effect.
         decay = -mean(x * velocity) / or_one(mean(x**2))
-        slow = jnp.maximum(jnp.sqrt(mean_where(pace**2, decay < pace / 2)), pace.min())
+        slow = jnp.maximum(jnp.sqrt(mean_where(pace**2, decay < _DISCERNIBLE * pace)), pace.min())
         weights = jnp.where(decay > _SLACK * slow, _SLACK * slow / or_one(decay), 1)
         return cls(1 / or_one(jnp.sqrt(jnp.mean((weights * pace) ** 2))), weights)
 

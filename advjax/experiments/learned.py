@@ -40,7 +40,7 @@ class Learned(NamedTuple):
     def act(self, states: Any, dtype: Any) -> np.ndarray:
         """Greedy actions, as [cells, learners, batch, ...]."""
         parts = self._require_parts()
-        states = _batch(states, parts["env"].states)
+        states = as_batch(states, parts["env"].states)
         swept = {path: values for path, values in self.swept.items() if path[0] in parts}
         with numerics():
             arguments = cast_reals((parts, list(swept.values()), states), dtype)
@@ -72,12 +72,12 @@ def _act(where: tuple[Path, ...], parts: Any, swept: Any, states: Any, parameter
     return jax.vmap(in_cell)(swept, parameters)
 
 
-def _batch(states: Any, space: Any) -> np.ndarray:
+def as_batch(states: Any, space: Any, name: str = "states") -> np.ndarray:
     """`states` as [batch, ...]. One state, or a flat list of one-number states, will do."""
     batch = space.read(states)
     if batch.shape == space.shape or (space.shape == (1,) and batch.ndim <= 1):
         batch = batch.reshape(-1, *space.shape)
     if batch.shape[1:] != space.shape:
         wanted = ", ".join(["batch", *map(str, space.shape)])
-        raise ValueError(f"states must have shape [{wanted}]; got {list(batch.shape)}")
+        raise ValueError(f"{name} must have shape [{wanted}]; got {list(batch.shape)}")
     return batch

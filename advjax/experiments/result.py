@@ -12,6 +12,7 @@ import numpy as np
 from advjax.core.arrays import Tree
 from advjax.core.checks import unknown
 from advjax.core.statistics import half_width
+from advjax.experiments.controller import PLOTS, Controller, controller_of
 from advjax.experiments.learned import Learned
 from advjax.experiments.summary import summarise
 from advjax.experiments.tabulate import Variables, in_sweep_order
@@ -75,6 +76,10 @@ class Result:
         """Greedy actions: [batch, state] -> [*swept, learners, batch, action]."""
         return self._joined([each.act(states, self.settings["dtype"]) for each in self.learned])
 
+    def controller(self, learner: int = 0, where: dict[str, Any] | None = None) -> Controller:
+        """One learner's policy, to call, roll out and plot. `where` picks a cell of a sweep."""
+        return controller_of(self, learner, where)
+
     def plot(
         self,
         what: str | None = None,
@@ -86,11 +91,14 @@ class Result:
         """Draw a metric's learning curves, or "steps_to_learn" against the axis `x`.
 
         By default, a sweep with a criterion shows its steps to learn, and any other run the curves
-        of its first metric. `where` selects cells, as `data.sel` does.
+        of its first metric. `where` selects cells, as `data.sel` does. For a deep learner, "value",
+        "advantage", "policy" and "rollouts" draw the first learner's `controller`.
         """
         from advjax.plot.curves import curves
         from advjax.plot.steps import steps_to_learn
 
+        if what in PLOTS and "bellman_error" in self.metrics:
+            return self.controller(0, where).plot(what, ax=ax)
         data = self.data.sel(where)
         is_sweep = set(data["outcome"].dims) - {"repeat"}
         choices = [*self.metrics, *["steps_to_learn"] * bool(self.settings["until"])]

@@ -9,6 +9,7 @@ from advjax.core.statistics import half_width, steps_quantile
 from advjax.experiments.tabulate import Variables
 
 _MOST_ROWS = 20
+_MOST_DOUBT = 0.35
 
 
 def summarise(
@@ -47,6 +48,11 @@ def summarise(
         lines.append(f"... and {hidden:,} more rows in .data. In all: {_tally(outcome)}")
     if diverged := int(variables["diverged"][1].sum()):
         lines.append(f"{diverged:,} of {variables['status'][1].size:,} learners diverged.")
+    if "doubt" in metrics and (unsure := int((variables["final_doubt"][1] > _MOST_DOUBT).sum())):
+        lines.append(
+            f"{unsure:,} of {variables['status'][1].size:,} learners may not have learned: their "
+            f"trials do not bear out their values (doubt > {_MOST_DOUBT})."
+        )
     return "\n".join(lines)
 
 

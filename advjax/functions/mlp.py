@@ -36,7 +36,7 @@ class MLP(Network):
         layers = zip(gains, self._shapes(), strict=True)
         parts = [np.full((n + 1) * m, gain * (3 / (n + 1)) ** 0.5) for gain, (n, m) in layers]
         ranges = np.concatenate(parts, dtype=np.float32)
-        return ranges * jax.random.uniform(key, ranges.shape, jnp.float32, -1, 1)
+        return jax.random.uniform(key, ranges.shape, jnp.float32, -1, 1) * ranges
 
     def layers(self, weights: jax.Array) -> list[tuple[jax.Array, jax.Array]]:
         """Each layer's matrix and bias."""

@@ -96,11 +96,11 @@ def test_the_pace_comes_from_the_plant_and_not_from_dt():
 
 def test_a_fast_lag_does_not_set_the_time_scale():
     def lagged(rate):
-        plant = double_integrator(dynamics=lambda x, u: [x[1], rate * (u[0] / 4 - x[1])])
+        plant = double_integrator(dynamics=lambda x, u: [x[1], rate * (u[0] - x[1])])
         return float(jax.jit(time_scale)(plant))
 
     assert lagged(1e4) == pytest.approx(lagged(100), rel=0.05)
-    assert lagged(1e4) > 0.3
+    assert lagged(1e4) > 0.1
 
 
 @pytest.mark.parametrize("dt", [0.05, 2e-3])

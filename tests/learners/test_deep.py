@@ -22,14 +22,14 @@ def scores(result):
 def test_the_pendulum_swings_up_at_any_dt_where_q_learning_fails_and_says_so():
     result = run(aj.Pendulum(actions=THREE), over={"dt": [0.05, 1e-8, 0]}, steps=4000)
     assert (scores(result) > -160).all()
-    assert "not learned" not in repr(result)
+    assert "not have learned" not in repr(result)
     assert result.parameters.average.value.dtype == np.float32
 
     q = run(aj.Pendulum(actions=THREE), aj.DeepQLearning(), over={"dt": [0.05, 1e-5]}, steps=4000)
     assert (scores(q)[0] > -160).all()
     assert (scores(q)[1] < -600).all()
     assert (q.data.final_doubt[1] > 0.35).all()
-    assert "not learned" in repr(q)
+    assert "not have learned" in repr(q)
 
 
 def test_the_optimum_is_found_whatever_the_units_and_with_diffusion():
@@ -99,3 +99,24 @@ def test_what_cannot_work_is_refused():
         aj.DeepAdvantageUpdating(function=(64, 64))
     with pytest.raises(ValueError, match="learning_rate"):
         aj.DeepQLearning(-1)
+
+
+def test_the_quickest_way_out_is_found_without_discounting():
+    plant = line(
+        dynamics=lambda x, u: 2 * u - 1,
+        reward=lambda x, u: -1,
+        actions=aj.Discrete(2),
+        terminated=lambda x: jnp.abs(x) >= 1,
+        gamma=1,
+        dt=0,
+    )
+    controller, x = (
+        run(plant, steps=1500, learners=1).controller(),
+        np.array([-0.8, -0.4, 0.4, 0.8]),
+    )
+    assert controller(x).tolist() == [0, 0, 1, 1]
+    assert controller.value(x) == pytest.approx(np.abs(x) - 1, abs=0.1)
+
+
+def test_an_environment_that_is_no_plant_is_learned_too():
+    assert (run(aj.LQR(dt=1e-8), steps=1500).data.final_policy_error < 0.1).all()

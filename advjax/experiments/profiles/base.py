@@ -64,6 +64,9 @@ def complete(parts: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `Experiment`, with those that are None filled in to suit the rest."""
     profile = profile_of(parts["env"])
     defaults = {"exploration": profile.exploration, "experience": profile.experience}
-    return parts | {
-        k: default(parts["learner"]) for k, default in defaults.items() if parts[k] is None
-    }
+    env, learner = parts["env"], parts["learner"]
+    parts = parts | {k: default(learner) for k, default in defaults.items() if parts[k] is None}
+    kinds = (env, Environment), (learner, Learner), (parts["experience"], Experience)
+    if all(isinstance(*pair) for pair in kinds):  # `Experiment` reports any that is not.
+        parts["experience"] = learner.fed_by(parts["experience"], env)
+    return parts
