@@ -91,8 +91,8 @@ class Filter(Experience):
     ) -> tuple[Tree, Transition]:
         if not hasattr(rule := getattr(learner, "rule", learner), "value_function"):
             raise TypeError(
-                f"{type(rule).__name__} cannot use a filter's estimate of dV/dt. AdvantageUpdating, "
-                "AdvantageLearning, LeastSquaresAdvantage and ResidualGradient can."
+                f"{type(rule).__name__} cannot use a filter's estimate of dV/dt. Advantage "
+                "updating, in any form but the deep one, and AdvantageLearning can."
             )
         key, noise_key = jax.random.split(key)
         held = _Held(env, self.samples - 1)

@@ -15,7 +15,7 @@ _MIXER = np.uint32(0x9E3779B1)
 class CMAC(Basis):
     """Overlapping grids, each shifted from the last. A state touches one tile in each.
 
-    So a step costs the same however many tiles there are. A state outside the box counts as the
+    So a step does the same work however many tiles there are. A state outside the box counts as the
     nearest one inside.
 
     Args:

@@ -45,6 +45,10 @@ class Features(Basis):
             )
 
     @property
+    def is_piecewise_constant(self) -> bool:
+        return isinstance(self.states, Discrete)
+
+    @property
     def count(self) -> int:
         return jax.eval_shape(self.active, spread(self.states, float, 1)[0])[1].size
 
@@ -61,7 +65,7 @@ class Features(Basis):
         return zeros + self.initial
 
     def default_rates(self, dt: Real) -> dict[str, Real]:
-        is_finite = isinstance(self.states, Discrete)
+        is_finite = self.is_piecewise_constant
         states = np.arange(self.states.size) if is_finite else spread(self.states, float)
         square = jnp.sum(jax.vmap(self.active)(states)[1] ** 2, axis=1).max()
         rates = {name: rate / square for name, rate in super().default_rates(dt).items()}

@@ -65,6 +65,7 @@ class KDTree(Basis):
     def _levels(self) -> int:
         return self.depth or 0
 
+    @jax.jit
     def _medians(self) -> jax.Array:
         size, (axes,) = len(self.points), self.states.shape
         # An equal number for each cell, so that every level is one array.

@@ -17,7 +17,7 @@ _RIDGE = 5e-3
 
 
 class Prototypes(Basis):
-    """One feature for each point. Distances are measured with the box of states scaled to a cube."""
+    """One feature for each point. For distances, the box of states is scaled to a cube."""
 
     size: int | None = None
     points: Any = None
@@ -44,7 +44,7 @@ class Prototypes(Basis):
             points = jnp.asarray(_lattice(self.count, len(z)), z.dtype)
         else:
             points = self.scaled(jnp.asarray(self.points, z.dtype).reshape(self.count, len(z)))
-        return jnp.sum((points - z[None]) ** 2, axis=1)
+        return sum((column - each) ** 2 for column, each in zip(points.T, z, strict=True))
 
 
 class RadialBasis(Prototypes):
@@ -70,17 +70,19 @@ class RadialBasis(Prototypes):
 
     def prepare(self, states: Any, actions: Any = None) -> Self:
         basis = super().prepare(states, actions)
-        # Some probes lie on the faces of the box, where the features are longest.
-        probes = np.clip(
-            1.1 * _lattice(_PROBES_PER_POINT * basis.count, *states.shape) - 0.05, 0, 1
-        )
-        bumps = jax.vmap(basis._bumps)(jnp.asarray(probes))
-        _, strengths, ways = jnp.linalg.svd(bumps, full_matrices=False)
-        mixing = ways.T @ (ways / jnp.hypot(strengths, _RIDGE * strengths[0])[:, None])
-        return basis.replace(whitening=mixing / jnp.linalg.norm(bumps @ mixing, axis=1).max())
+        return basis.replace(whitening=basis._whitening())
 
     def active(self, x: jax.Array) -> tuple[None, jax.Array]:
         return None, jnp.asarray(self.whitening, x.dtype) @ self._bumps(self.scaled(x))
+
+    @jax.jit
+    def _whitening(self) -> jax.Array:
+        # Some probes lie on the faces of the box, where the features are longest.
+        probes = 1.1 * _lattice(_PROBES_PER_POINT * self.count, *self.states.shape) - 0.05
+        bumps = jax.vmap(self._bumps)(jnp.clip(probes, 0, 1))
+        _, strengths, ways = jnp.linalg.svd(bumps, full_matrices=False)
+        matrix = ways.T @ (ways / jnp.hypot(strengths, _RIDGE * strengths[0])[:, None])
+        return matrix / jnp.linalg.norm(bumps @ matrix, axis=1).max()
 
     def _bumps(self, z: jax.Array) -> jax.Array:
         sharpness = self.count ** (2 / len(z)) / (2 * self.width**2)
@@ -91,14 +93,14 @@ class NearestNeighbours(Prototypes):
     """The mean over the nearest points. It measures the distance to all, and updates only those.
 
     Args:
-        size: how many points to spread evenly; by default 24 for each axis, and at most 512.
+        size: how many points to spread evenly; by default 24 for each axis, and at most 256.
         points: your own, as [point, state], in place of those.
         neighbours: how many are averaged.
     """
 
     neighbours: int = 3
 
-    per_axis, most_by_default = 24, 512
+    per_axis, most_by_default = 24, 256
     is_piecewise_constant = True
 
     def validate(self) -> None:
@@ -109,9 +111,11 @@ class NearestNeighbours(Prototypes):
 
     def active(self, x: jax.Array) -> tuple[jax.Array, jax.Array]:
         squares, places = self.squared_distances(self.scaled(x)), []
+        every = np.arange(self.count, dtype=np.int32)
         for _ in range(self.neighbours):
-            places.append(jax.lax.argmin(squares, 0, jnp.int32))
-            squares = jnp.where(jnp.arange(self.count) == places[-1], jnp.inf, squares)
+            # Two plain reductions vectorise, and argmin does not.
+            places.append(jnp.where(squares == squares.min(), every, 0).max())
+            squares = jnp.where(every == places[-1], jnp.inf, squares)
         return jnp.stack(places), jnp.full(self.neighbours, self.neighbours**-0.5, x.dtype)
 
 

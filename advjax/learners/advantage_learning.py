@@ -47,7 +47,9 @@ class AdvantageLearning(Learner):
 
     def prepare(self, env: Environment) -> Learner:
         k = jnp.maximum(_SECONDS, env.dt) if self.k is None else self.k
-        function = (self.function or default_function(env)).adapt(env, as_q=True)
+        # F has the scale that Q would have if steps lasted k.
+        like = env.replace(dt=k) if hasattr(env, "scales") else env
+        function = (self.function or default_function(env)).adapt(like, as_q=True)
         function, alpha = function.prepare(env.states, env.actions), self.alpha
         if alpha is None:
             alpha = _default_alpha(function, env, k)

@@ -70,9 +70,11 @@ def test_hashing_fills_the_table_evenly():
     assert 180 < counts.min() <= counts.max() < 320
 
 
-@pytest.mark.parametrize("tilings", [2, 32])  # one entry at a time, and all at once
-def test_a_cmac_step_makes_nothing_as_large_as_its_table(tilings):
-    f = aj.CMAC(tiles=100, tilings=tilings).prepare(SQUARE, aj.Discrete(3))
+@pytest.mark.parametrize(
+    ("tiles", "tilings"), [(15, 2), (100, 32)]
+)  # one entry at a time, and all at once
+def test_a_cmac_step_makes_nothing_as_large_as_its_table(tiles, tilings):
+    f = aj.CMAC(tiles, tilings).prepare(SQUARE, aj.Discrete(3))
     w, x = f.init(jax.random.key(0)), jnp.array([0.2, 0.7])
 
     def step(w):

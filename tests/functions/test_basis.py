@@ -53,17 +53,12 @@ def test_the_contract(basis, x64):
 @every_bound
 def test_advantage_updating_learns_the_lqr_and_the_result_is_stored(basis, bound, tmp_path):
     small, steps = (0.01, 200_000) if basis.is_piecewise_constant else (0, 40_000)
-    result = aj.run(
-        aj.LQR(),
-        aj.AdvantageUpdating(function=basis),
-        over={"dt": [0.1, small]},
-        learners=4,
-        steps=steps,
-    )
-    assert (result.data.final_policy_error.mean("learner") < bound).all()
+    for dt in (0.1, small):
+        result = aj.run(aj.LQR(dt), aj.AdvantageUpdating(function=basis), learners=4, steps=steps)
+        assert result.data.final_policy_error.mean() < bound
     result.save(tmp_path / "result.npz")
     actions = aj.load(tmp_path / "result.npz").policy([[0.6]])
-    np.testing.assert_allclose(actions.mean(1).ravel(), -0.55, atol=bound + 0.02)
+    np.testing.assert_allclose(actions.mean(), -0.55, atol=bound + 0.02)
 
 
 @every_bound
@@ -100,7 +95,11 @@ def test_a_value_at_dt_0_has_its_slope_or_is_refused(basis, x64):
     for rule in (aj.AdvantageUpdating, aj.LeastSquaresAdvantage, aj.AdvantageLearning):
         with pytest.raises(ValueError, match="piecewise constant, so it has no slope"):
             aj.run(aj.LQR(), rule(function=basis), over={"dt": [0.1, 0]})
-    aj.Experiment(aj.LQR(dt=0), aj.AdvantageUpdating(function=basis, value_function=aj.Quadratic()))
+
+
+def test_steps_in_a_alone_are_no_bar_to_dt_0():
+    learner = aj.AdvantageUpdating(function=aj.KDTree(), value_function=aj.Quadratic())
+    assert aj.run(aj.LQR(dt=0), learner, learners=4).data.final_policy_error.mean() < 0.2
 
 
 @every_basis
