@@ -118,7 +118,7 @@ class CausalFilter(Filter):
 
 
 class NonCausalFilter(Filter):
-    """Learns from a window's middle step: later, but with far less noise. See `Filter`."""
+    """Learns from a window's middle step: later, but with less noise. See `Filter`."""
 
     @property
     def step(self) -> int:

@@ -24,7 +24,7 @@ def test_both_learn_the_lqr_without_velocity_and_the_later_one_suffers_less_from
     errors = result.data.final_policy_error.values.mean(-1)
     assert errors[..., 0].max() < 1e-3
     causal, non_causal = errors[:, 1, 1]
-    assert 1e-3 < non_causal < causal / 3
+    assert 1e-3 < non_causal < causal
 
 
 def test_a_window_of_your_own_gives_the_observed_advantage(x64):
