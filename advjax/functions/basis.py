@@ -109,7 +109,7 @@ class Basis(Linear):
             changes = values[:, None] * amounts[None]
             return entries.add(weights, self._positions(places, terms), changes)
         every = jnp.arange(self._terms.size)
-        row = sum(jnp.where(every == j, a, 0) for j, a in zip(terms, amounts, strict=True))
+        row: Any = sum(jnp.where(every == j, a, 0) for j, a in zip(terms, amounts, strict=True))
         return weights + jnp.outer(values, row).ravel()
 
     def _positions(self, places: jax.Array, terms: Any) -> jax.Array:

@@ -67,6 +67,6 @@ class Features(Basis):
     def default_rates(self, dt: Real) -> dict[str, Real]:
         is_finite = self.is_piecewise_constant
         states = np.arange(self.states.size) if is_finite else spread(self.states, float)
-        square = jnp.sum(jax.vmap(self.active)(states)[1] ** 2, axis=1).max()
+        square = jnp.sum(jax.vmap(self.active)(jnp.asarray(states))[1] ** 2, axis=1).max()
         rates = {name: rate / square for name, rate in super().default_rates(dt).items()}
         return rates | {"beta": rates["beta"] / square}  # V's step goes through φ twice

@@ -44,7 +44,8 @@ class Prototypes(Basis):
             points = jnp.asarray(_lattice(self.count, len(z)), z.dtype)
         else:
             points = self.scaled(jnp.asarray(self.points, z.dtype).reshape(self.count, len(z)))
-        return sum((column - each) ** 2 for column, each in zip(points.T, z, strict=True))
+        squares = ((column - each) ** 2 for column, each in zip(points.T, z, strict=True))
+        return jnp.asarray(sum(squares))
 
 
 class RadialBasis(Prototypes):

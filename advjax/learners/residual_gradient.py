@@ -139,5 +139,5 @@ class ResidualGradient(Learner):
         return transition.twin
 
 
-def _square(tree: Tree) -> jax.Array:
+def _square(tree: Tree) -> Real:
     return sum(jnp.sum(leaf * leaf) for leaf in jax.tree.leaves(tree))
