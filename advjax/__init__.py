@@ -20,6 +20,7 @@ from advjax.exact.finite import average_reward, evaluate_policy, value_iteration
 from advjax.exact.solve import solve
 from advjax.experience.batches import Batches
 from advjax.experience.exploration import Boltzmann, EpsilonGreedy
+from advjax.experience.filters import CausalFilter, NonCausalFilter
 from advjax.experience.likely_states import LikelyStates
 from advjax.experience.logged import Logged
 from advjax.experience.near_greedy import NearGreedy
@@ -35,11 +36,18 @@ from advjax.experiments.result import Result
 from advjax.experiments.run import run
 from advjax.experiments.storage import load
 from advjax.experiments.tune import Tuning, tune
+from advjax.functions.basis import Basis
+from advjax.functions.cmac import CMAC
+from advjax.functions.features import Features
+from advjax.functions.kd_tree import KDTree
 from advjax.functions.linear import Linear
 from advjax.functions.mlp import MLP
+from advjax.functions.polynomial import Polynomial
+from advjax.functions.prototypes import NearestNeighbours, RadialBasis
 from advjax.functions.quadratic import Quadratic
 from advjax.functions.table import Table
 from advjax.learners.actor_critic import ActorCritic
+from advjax.learners.advantage_learning import AdvantageLearning
 from advjax.learners.advantage_updating import AdvantageUpdating
 from advjax.learners.certainty_equivalence import CertaintyEquivalence
 from advjax.learners.change_in_value import ChangeInValue
@@ -49,17 +57,22 @@ from advjax.learners.dyna import Dyna
 from advjax.learners.least_squares_advantage import LeastSquaresAdvantage
 from advjax.learners.q_learning import QLearning
 from advjax.learners.r_learning import RLearning
+from advjax.learners.residual_gradient import ResidualGradient
 
 __all__ = [
+    "CMAC",
     "LQR",
     "MLP",
     "ActorCritic",
+    "AdvantageLearning",
     "AdvantageUpdating",
+    "Basis",
     "Batch",
     "Batches",
     "Boltzmann",
     "Box",
     "CartPole",
+    "CausalFilter",
     "CertaintyEquivalence",
     "ChangeInValue",
     "Choices",
@@ -73,9 +86,11 @@ __all__ = [
     "Experience",
     "Experiment",
     "Exploration",
+    "Features",
     "FiniteMDP",
     "Function",
     "Interrupted",
+    "KDTree",
     "Learner",
     "LeastSquaresAdvantage",
     "LikelyStates",
@@ -84,14 +99,19 @@ __all__ = [
     "Logged",
     "MountainCar",
     "NearGreedy",
+    "NearestNeighbours",
+    "NonCausalFilter",
     "OrnsteinUhlenbeck",
     "Pendulum",
     "Plant",
+    "Polynomial",
     "QLearning",
     "Quadratic",
     "RLearning",
+    "RadialBasis",
     "RandomStates",
     "Replay",
+    "ResidualGradient",
     "Result",
     "RobbinsMonro",
     "Table",

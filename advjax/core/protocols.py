@@ -59,6 +59,11 @@ class Function(Component):
     states: Any = dataclasses.field(default=None, kw_only=True, repr=False)
     actions: Any = dataclasses.field(default=None, kw_only=True, repr=False)
 
+    @property
+    def is_piecewise_constant(self) -> bool:
+        """Whether this has no slope in x, so that as V it needs dt > 0."""
+        return False
+
     def adapt(self, env: Environment, *, as_q: bool = False) -> Self:
         """This representation, with any defaults that depend on more than the spaces filled in."""
         return self

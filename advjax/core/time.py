@@ -5,6 +5,7 @@ import jax.numpy as jnp
 
 from advjax.core.arrays import Real, Tree
 from advjax.core.protocols import Function
+from advjax.core.samples import Samples
 from advjax.core.transition import Transition
 
 
@@ -29,11 +30,13 @@ def observed_advantage(value: Function, weights: Tree, transition: Transition) -
     cancels, and at dt = 0 this is equation 24's r + dV/dt + V·ln γ.
     """
     gamma, dt, here = transition.gamma, transition.dt, value(weights, transition.state)
-    change = (
-        discount(gamma, dt) * value.difference_quotient(weights, transition)
-        + discount_slope(gamma, dt) * here
-    )
-    return transition.reward_rate + unless_terminated(transition, change, -here / dt)
+    if isinstance(transition.velocity, Samples):
+        slope = transition.velocity.slope(lambda x: value(weights, x))
+    else:
+        slope = value.difference_quotient(weights, transition)
+    change = discount(gamma, dt) * slope + discount_slope(gamma, dt) * here
+    ended = -here / jnp.where(dt > 0, dt, 1)  # or at dt = 0, the gradient is NaN
+    return transition.reward_rate + unless_terminated(transition, change, ended)
 
 
 def unless_terminated(transition: Transition, going_on: Real, ended: Real) -> Real:

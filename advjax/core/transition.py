@@ -20,7 +20,7 @@ class Transition(NamedTuple):
     """The step's discounted reward (equation 5), divided by dt."""
     next_state: jax.Array
     velocity: Any
-    """The mean of dx/dt over the step, or None where states are discrete."""
+    """The mean of dx/dt over the step, a filter's `Samples`, or None where states are discrete."""
     dt: Real
     gamma: Real
     """The discount over one second."""
@@ -28,6 +28,8 @@ class Transition(NamedTuple):
     """Whether the episode ended, so that `next_state` is worth nothing. Not for time limits."""
     mirror: Any = None
     """Where there is diffusion, the transition that the opposite noise would have given."""
+    twin: Any = None
+    """For a learner that asks for it, an independent outcome of the same state and action."""
 
     @property
     def reward(self) -> jax.Array:

@@ -15,6 +15,7 @@ from advjax.core.spaces import Discrete, Offered
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.functions.defaults import default_function
+from advjax.functions.slopes import require_slope
 from advjax.learners.scheduled import with_schedules
 
 
@@ -58,6 +59,7 @@ class AdvantageUpdating(Learner):
     def check(self, env: Environment) -> None:
         if isinstance(env.states, Discrete):
             refuse_where("Discrete states need dt > 0: V has no slope", lambda dt: dt == 0, env.dt)
+        require_slope(self.value_function or self.function, env)
         if self.reference is not None:
             _require_reference(self.reference, env.actions)
 
@@ -66,7 +68,9 @@ class AdvantageUpdating(Learner):
         advantage = function.adapt(env).prepare(env.states, env.actions)
         value = (self.value_function or function).adapt(env).prepare(env.states)
         unset = [name for name in ("alpha", "beta", "omega") if getattr(self, name) is None]
-        defaults = advantage.default_rates(env.dt) if unset else {}
+        # Whether V has steps decides how noisy the observed advantage is, and so what is stable.
+        is_mixed = value.is_piecewise_constant != advantage.is_piecewise_constant
+        defaults = (value if is_mixed else advantage).default_rates(env.dt) if unset else {}
         if "beta_per_alpha" in defaults and self.alpha is not None:
             defaults["beta"] = scaled(self.alpha, defaults["beta_per_alpha"])
         rates = {name: defaults[name] for name in unset}

@@ -15,6 +15,7 @@ from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.functions.defaults import default_function
 from advjax.functions.linear import Linear
+from advjax.functions.slopes import require_slope
 from advjax.learners.horizon import look_ahead
 
 _PATIENCE = 20
@@ -59,6 +60,9 @@ class LeastSquaresAdvantage(Learner):
         for name in ("function", "value_function"):
             if not isinstance(given := getattr(self, name), Linear | None):
                 raise TypeError(f"{name} must be linear in its weights, a Linear; got {given!r}")
+
+    def check(self, env: Environment) -> None:
+        require_slope(self.value_function or self.function, env)
 
     def prepare(self, env: Environment) -> Self:
         function = self.function or default_function(env)
