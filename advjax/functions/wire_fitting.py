@@ -1,0 +1,68 @@
+"""Wire fitting: any shape in the action, with a maximum that needs no search."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from advjax.core.arrays import Real
+from advjax.core.checks import require_non_negative, whole_number
+from advjax.core.spaces import Box
+from advjax.core.view import spread
+from advjax.functions.heads import Head
+
+_EPSILON = 1e-6
+_MOST_LOG = 12
+
+
+class WireFitting(Head):
+    """The outputs are wires (uᵢ, yᵢ), and the value of an action is interpolated between them.
+
+        f(u) = Σ(yᵢ/dᵢ) / Σ(1/dᵢ),    dᵢ = ‖u − uᵢ‖² + c·(max y − yᵢ) + ε
+
+    f passes through the highest wire and never exceeds it, so that wire is the greedy action.
+    Distances are measured as if the box of actions were [−1, 1]. The last output scales c, which
+    sets how sharp the peak can be: with a fixed c, wires leave the best action to fit the slopes.
+
+    Args:
+        wires: how many there are.
+        smoothing: c at the start. The larger it is, the less closely f follows the lower wires.
+    """
+
+    wires: int = 6
+    smoothing: Real = 1.0
+
+    def validate(self) -> None:
+        whole_number("wires", self.wires, least=2)
+        require_non_negative("smoothing", self.smoothing)
+
+    def size(self, actions: Any) -> int:
+        if not isinstance(actions, Box):
+            raise TypeError(
+                f"WireFitting needs actions in a Box; got {actions!r}. "
+                "Discrete actions are simply compared, so leave head= out."
+            )
+        return self.wires * (1 + actions.shape[0]) + 1
+
+    def value(self, outputs: jax.Array, actions: Any, u: jax.Array) -> jax.Array:
+        (low, high), (heights, places) = actions.bounds(outputs.dtype), self._wires(outputs)
+        u, top = (2 * u - (low + high)) / (high - low), heights.max()
+        c = self.smoothing * jnp.exp(jnp.clip(outputs[-1], -_MOST_LOG, _MOST_LOG))
+        drops = top - heights
+        nearness = 1 / (((places - u[:, None]) ** 2).sum(0) + c * drops + _EPSILON)
+        return top - (nearness * drops).sum() / nearness.sum()
+
+    def greedy(self, outputs: jax.Array, actions: Any) -> jax.Array:
+        (low, high), (heights, places) = actions.bounds(outputs.dtype), self._wires(outputs)
+        is_top = jnp.arange(self.wires, dtype=jnp.int32) == jax.lax.argmax(heights, 0, jnp.int32)
+        place = jnp.where(is_top[None], places, 0).sum(1)
+        return actions.clip((place * (high - low) + (low + high)) / 2)
+
+    def _wires(self, outputs: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """The heights, and the places as [action, wire]. Outputs of 0 spread them over the box."""
+        moves = outputs[self.wires : -1].reshape(-1, self.wires)
+        homes = spread(Box(-1, np.ones(len(moves))), outputs.dtype, self.wires).T
+        # 2z/(1 + z²) reaches the bounds and turns back, so a wire never sticks at one.
+        z = homes / (1 + np.sqrt(1 - homes**2)) + moves / 4
+        return outputs[: self.wires], 2 * z / (1 + z * z)
