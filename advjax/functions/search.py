@@ -47,17 +47,14 @@ class Search(Function):
     def prepare(self, states: Any, actions: Any = None) -> Any:
         if actions is None:
             return self.function.prepare(states)
-        if not isinstance(actions, Box):
-            raise TypeError(
-                f"Search needs actions in a Box; got {actions!r}. "
-                "It cannot cover unbounded actions, and discrete ones are compared without it."
-            )
+        _require_box(actions)
         inner = self.function
         is_headless = isinstance(inner, Network) and (inner.head is None or self._is_joint)
         if is_headless and isinstance(states, Box):
             inner = inner.prepare(Box(states.low + actions.low, states.high + actions.high))
         else:
             inner = inner.prepare(states, actions)
+            _require_box(inner.actions)
         return self.replace(function=inner, states=states, actions=actions)
 
     def init(self, key: jax.Array) -> Tree:
@@ -103,6 +100,14 @@ class Search(Function):
 
     def _inputs(self, x: jax.Array, u: jax.Array) -> tuple[jax.Array, Any]:
         return (jnp.concatenate([x, u]), None) if self._is_joint else (x, u)
+
+
+def _require_box(actions: Any) -> None:
+    if not isinstance(actions, Box):
+        raise TypeError(
+            f"Search needs actions in a Box; got {type(actions).__name__} ones. "
+            "It cannot cover unbounded actions, and discrete ones are compared without it."
+        )
 
 
 def _best(actions: Any, scores: jax.Array) -> tuple[jax.Array, jax.Array]:

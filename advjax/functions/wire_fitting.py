@@ -13,7 +13,7 @@ from advjax.core.view import spread
 from advjax.functions.heads import Head
 
 _EPSILON = 1e-6
-_MOST_LOG = 12
+_LOG_RANGE = 3.5  # An unbounded c can flatten f for good while V is still poor.
 
 
 class WireFitting(Head):
@@ -27,11 +27,12 @@ class WireFitting(Head):
 
     Args:
         wires: how many there are.
-        smoothing: c at the start. The larger it is, the less closely f follows the lower wires.
+        smoothing: c at the start; it can grow or shrink 33-fold. The larger it is, the less closely f
+            follows the lower wires.
     """
 
     wires: int = 6
-    smoothing: Real = 1.0
+    smoothing: Real = 0.2
 
     def validate(self) -> None:
         whole_number("wires", self.wires, least=2)
@@ -48,7 +49,7 @@ class WireFitting(Head):
     def value(self, outputs: jax.Array, actions: Any, u: jax.Array) -> jax.Array:
         (low, high), (heights, places) = actions.bounds(outputs.dtype), self._wires(outputs)
         u, top = (2 * u - (low + high)) / (high - low), heights.max()
-        c = self.smoothing * jnp.exp(jnp.clip(outputs[-1], -_MOST_LOG, _MOST_LOG))
+        c = self.smoothing * jnp.exp(_LOG_RANGE * jnp.tanh(outputs[-1] / 10))
         drops = top - heights
         nearness = 1 / (((places - u[:, None]) ** 2).sum(0) + c * drops + _EPSILON)
         return top - (nearness * drops).sum() / nearness.sum()

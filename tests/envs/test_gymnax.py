@@ -36,7 +36,7 @@ def test_an_ending_shows_the_true_successor(cart_pole):
     assert terminated
     assert abs(shown[0]) < 0.1
     np.testing.assert_allclose(step.next_state, info["final_observation"], 1e-6)
-    assert (step.reward, step.velocity[0]) == pytest.approx((reward, 1), 1e-4)
+    assert (step.reward, step.velocity[0]) == pytest.approx((float(reward), 1), 1e-4)
 
 
 @needs_gymnax

@@ -26,8 +26,8 @@ def test_the_interpolation_is_the_published_formula(smoothing):
     head, box = aj.WireFitting(wires=2, smoothing=smoothing), aj.Box(-1, 1)
     places = [head.greedy(jnp.array([*y, 0.3, -1, 0]), box).item() for y in ([1, 0], [0, 1])]
     heights, u = np.array([2.0, -1.0]), 0.2
-    d = (u - np.array(places)) ** 2 + 3 * smoothing * (2 - heights)
-    found = head.value(jnp.array([*heights, 0.3, -1, np.log(3)]), box, jnp.array([u]))
+    d = (u - np.array(places)) ** 2 + smoothing * (2 - heights)
+    found = head.value(jnp.array([*heights, 0.3, -1, 0]), box, jnp.array([u]))
     assert found == pytest.approx((heights / d).sum() / (1 / d).sum(), abs=1e-4)
 
 
@@ -53,7 +53,7 @@ def test_the_greedy_action_takes_one_pass_through_the_model():
     def pair(inputs, outputs):
         return lambda key, x: jnp.ones((outputs, inputs)), lambda w, x: calls.append(x) or w @ x
 
-    function, x = aj.Model(pair, head=aj.WireFitting()).prepare(BOX, BOX), jnp.ones(2)
+    function, x = aj.ExternalModel(pair, head=aj.WireFitting()).prepare(BOX, BOX), jnp.ones(2)
     function.greedy(function.init(jax.random.key(0)), x)
     assert len(calls) == 1
     assert calls[0] is x

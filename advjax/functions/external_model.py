@@ -12,7 +12,7 @@ from advjax.functions.network import Network
 Pair = tuple[Callable[[jax.Array, jax.Array], Tree], Callable[[Tree, jax.Array], jax.Array]]
 
 
-class Model(Network):
+class ExternalModel(Network):
     """Any model that has an init/apply pair. It sees one state at a time.
 
     Q or A needs a number of outputs that depends on the actions, and V needs one, so the pair is
@@ -25,7 +25,7 @@ class Model(Network):
     >>> def pair(inputs, outputs):
     ...     return lambda key, x: jnp.ones((outputs, inputs)), lambda weights, x: weights @ x
     >>> from advjax import Box
-    >>> value = Model(pair).prepare(Box(-1, [1, 1]))
+    >>> value = ExternalModel(pair).prepare(Box(-1, [1, 1]))
     >>> float(value(value.init(jax.random.key(0)), jnp.array([1.0, 2.0])))
     3.0
     """

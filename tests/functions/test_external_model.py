@@ -30,9 +30,9 @@ def with_equinox(inputs, outputs, key):
 
 
 MODELS = {
-    "linen": lambda: aj.Model.from_linen(Linen),
-    "nnx": lambda: aj.Model.from_nnx(with_nnx),
-    "equinox": lambda: aj.Model.from_equinox(with_equinox),
+    "linen": lambda: aj.ExternalModel.from_linen(Linen),
+    "nnx": lambda: aj.ExternalModel.from_nnx(with_nnx),
+    "equinox": lambda: aj.ExternalModel.from_equinox(with_equinox),
 }
 ITSELF = {
     "linen": lambda key, x: Linen(3).apply(Linen(3).init(key, x), x),
@@ -75,15 +75,35 @@ def test_a_model_serves_as_q():
 @pytest.mark.parametrize(
     ("make", "error", "reason"),
     [
-        (lambda: aj.Model(Linen(1)), TypeError, "function that builds"),
-        (lambda: aj.Model.from_linen(Linen(1)), TypeError, "function that builds"),
-        (lambda: aj.Model.from_nnx(nnx.Sequential()), TypeError, "function that builds"),
-        (lambda: aj.Model.from_equinox(eqx.nn.Identity()), TypeError, "function that builds"),
-        (lambda: aj.Model(lambda inputs, outputs: jnp.sin), TypeError, "two functions"),
-        (lambda: aj.Model.from_linen(lambda n: linen.Dense(4)), ValueError, "asked for 1 outputs"),
-        (lambda: aj.Model.from_linen(lambda n: linen.BatchNorm(True)), TypeError, "batch_stats"),
-        (lambda: aj.Model.from_nnx(lambda i, n, r: nnx.BatchNorm(i, rngs=r)), TypeError, "mean"),
-        (lambda: aj.Model(lambda i, n: (lambda k, x: [jnp.arange(2)], max)), TypeError, "real"),
+        (lambda: aj.ExternalModel(Linen(1)), TypeError, "function that builds"),
+        (lambda: aj.ExternalModel.from_linen(Linen(1)), TypeError, "function that builds"),
+        (lambda: aj.ExternalModel.from_nnx(nnx.Sequential()), TypeError, "function that builds"),
+        (
+            lambda: aj.ExternalModel.from_equinox(eqx.nn.Identity()),
+            TypeError,
+            "function that builds",
+        ),
+        (lambda: aj.ExternalModel(lambda inputs, outputs: jnp.sin), TypeError, "two functions"),
+        (
+            lambda: aj.ExternalModel.from_linen(lambda n: linen.Dense(4)),
+            ValueError,
+            "asked for 1 outputs",
+        ),
+        (
+            lambda: aj.ExternalModel.from_linen(lambda n: linen.BatchNorm(True)),
+            TypeError,
+            "batch_stats",
+        ),
+        (
+            lambda: aj.ExternalModel.from_nnx(lambda i, n, r: nnx.BatchNorm(i, rngs=r)),
+            TypeError,
+            "mean",
+        ),
+        (
+            lambda: aj.ExternalModel(lambda i, n: (lambda k, x: [jnp.arange(2)], max)),
+            TypeError,
+            "real",
+        ),
     ],
 )
 def test_a_model_that_cannot_work_is_refused(make, error, reason):
