@@ -82,7 +82,7 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
     for name in _HEADS:
         options = {"name": name, "states": 256 if quick else 2**16}
         yield Case("greedy action", name, "maximisers:greedy", options, "state")
-    size = {"learners": 1, "steps": 20} if quick else {"learners": 8, "steps": 3000}
+    size = {"learners": 1, "steps": 20} if quick else {"learners": 8, "steps": 5000}
     for problem, names in CONTENDERS.items():
         for name in names:
             needs = {"flax", "equinox", "gymnax"} & {name, problem.split()[0]}

@@ -16,6 +16,7 @@ from advjax.functions.mlp import MLP
 from advjax.functions.network import Network
 
 _SAMPLES_PER_AXIS = 9
+_ACTION_GAIN = 3  # A joint network then starts out able to bend within the range of actions.
 
 
 class Search(Function):
@@ -51,7 +52,8 @@ class Search(Function):
         inner = self.function
         is_headless = isinstance(inner, Network) and (inner.head is None or self._is_joint)
         if is_headless and isinstance(states, Box):
-            inner = inner.prepare(Box(states.low + actions.low, states.high + actions.high))
+            low, high = _ACTION_GAIN * np.array([actions.low, actions.high])
+            inner = inner.prepare(Box([*states.low, *low], [*states.high, *high]))
         else:
             inner = inner.prepare(states, actions)
             _require_box(inner.actions)
@@ -99,7 +101,7 @@ class Search(Function):
         return self.actions is not None and self.function.actions is None
 
     def _inputs(self, x: jax.Array, u: jax.Array) -> tuple[jax.Array, Any]:
-        return (jnp.concatenate([x, u]), None) if self._is_joint else (x, u)
+        return (jnp.concatenate([x, _ACTION_GAIN * u]), None) if self._is_joint else (x, u)
 
 
 def _require_box(actions: Any) -> None:

@@ -13,6 +13,7 @@ from advjax.core.view import spread
 from advjax.functions.heads import Head
 
 _EPSILON = 1e-6
+_HEIGHT_GAIN, _MOVE_GAIN = 3, 0.08  # Policies are closer if wires rise faster than they move.
 _LOG_RANGE = 3.5  # An unbounded c can flatten f for good while V is still poor.
 
 
@@ -65,5 +66,5 @@ class WireFitting(Head):
         moves = outputs[self.wires : -1].reshape(-1, self.wires)
         homes = spread(Box(-1, np.ones(len(moves))), outputs.dtype, self.wires).T
         # 2z/(1 + z²) reaches the bounds and turns back, so a wire never sticks at one.
-        z = homes / (1 + np.sqrt(1 - homes**2)) + moves / 4
-        return outputs[: self.wires], 2 * z / (1 + z * z)
+        z = homes / (1 + np.sqrt(1 - homes**2)) + _MOVE_GAIN * moves
+        return _HEIGHT_GAIN * outputs[: self.wires], 2 * z / (1 + z * z)

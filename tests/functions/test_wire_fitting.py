@@ -27,13 +27,13 @@ def test_the_interpolation_is_the_published_formula(smoothing):
     places = [head.greedy(jnp.array([*y, 0.3, -1, 0]), box).item() for y in ([1, 0], [0, 1])]
     heights, u = np.array([2.0, -1.0]), 0.2
     d = (u - np.array(places)) ** 2 + smoothing * (2 - heights)
-    found = head.value(jnp.array([*heights, 0.3, -1, 0]), box, jnp.array([u]))
+    found = head.value(jnp.array([*heights / 3, 0.3, -1, 0]), box, jnp.array([u]))
     assert found == pytest.approx((heights / d).sum() / (1 / d).sum(), abs=1e-4)
 
 
 def test_no_action_beats_the_highest_wire():
     head, random = aj.WireFitting(wires=5), np.random.default_rng(0)
-    outputs = 3 * random.normal(size=(50, head.size(BOX))).astype("f4")
+    outputs = 2 * random.normal(size=(50, head.size(BOX))).astype("f4")
     tried = random.uniform(BOX.low, BOX.high, (2000, 2)).astype("f4")
 
     def one(outputs):
@@ -44,7 +44,7 @@ def test_no_action_beats_the_highest_wire():
     u, top, rival = map(np.asarray, jax.jit(jax.vmap(one))(outputs))
     assert ((u >= BOX.low) & (u <= BOX.high)).all()
     assert (rival <= top + 1e-3).all()
-    np.testing.assert_allclose(top, outputs[:, :5].max(1), atol=1e-3)
+    np.testing.assert_allclose(top, 3 * outputs[:, :5].max(1), atol=1e-3)
 
 
 def test_the_greedy_action_takes_one_pass_through_the_model():
