@@ -6,9 +6,10 @@ import jax
 import jax.numpy as jnp
 
 from advjax.core.arrays import Real, Tree
-from advjax.core.protocols import Learner
+from advjax.core.protocols import Exploration, Learner
 from advjax.envs.gymnax import Gymnax
 from advjax.envs.plant import TRIALS
+from advjax.experience.ornstein_uhlenbeck import OrnsteinUhlenbeck
 from advjax.experience.survey import fixed_keys
 from advjax.experiments.profiles.plant import PlantProfile
 from advjax.learners.deep import DeepLearner
@@ -16,6 +17,9 @@ from advjax.learners.deep import DeepLearner
 
 class GymnaxProfile(PlantProfile, serves=Gymnax):
     costly = ("episode_return", "episode_length")  # type: ignore[assignment]
+
+    def exploration(self, learner: Learner) -> Exploration:
+        return OrnsteinUhlenbeck()
 
     def measure(self, learner: Learner, state: Tree) -> dict[str, Real]:
         """Means over greedy episodes, whose starts are the same in every run."""
