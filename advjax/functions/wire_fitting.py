@@ -28,8 +28,8 @@ class WireFitting(Head):
 
     Args:
         wires: how many there are.
-        smoothing: c at the start; it can grow or shrink 33-fold. The larger it is, the less closely f
-            follows the lower wires.
+        smoothing: c at the start; it can grow or shrink 33-fold. The larger it is, the less closely
+            f follows the lower wires.
     """
 
     wires: int = 6

@@ -61,7 +61,7 @@ def test_the_greedy_action_takes_one_pass_through_the_model():
 
 def test_it_learns_the_regulator_at_any_dt_and_is_saved(tmp_path):
     xs, dts = np.linspace(-1, 1, 21), [0.1, 1e-6]
-    result = aj.run(aj.LQR(), wired(), over={"dt": dts}, steps=2000, record=1, **QUIET)
+    result = aj.run(aj.LQR(), wired(), over={"dt": dts}, steps=5000, record=1, **QUIET)
     for dt, found in zip(dts, policy := result.policy(xs), strict=True):
         best = -aj.solve(aj.LQR(dt=dt)).k1 * xs
         assert (np.linalg.norm(found[..., 0] - best, axis=1) < 0.1 * np.linalg.norm(best)).all()
@@ -71,7 +71,7 @@ def test_it_learns_the_regulator_at_any_dt_and_is_saved(tmp_path):
 
 def test_it_balances_the_cart_pole_with_a_continuous_force():
     env = aj.CartPole(actions=aj.Box(-10, 10), dt=1e-3)
-    result = aj.run(env, wired(), steps=3000, record=[3000], **QUIET)
+    result = aj.run(env, wired(), steps=5000, record=[5000], **QUIET)
     assert (result.data["final_seconds_lasted"] > 9.99).all()
 
 
