@@ -25,10 +25,10 @@ class FoldedPendulum(aj.Pendulum):
 
     actions: Any = aj.Box(-1, 1)
 
-    def dynamics(self, x: jax.Array, u: jax.Array) -> Any:
+    def dynamics(self, x: jax.Array, u: jax.Array) -> Any:  # type: ignore[misc]
         return super().dynamics(x, 2 * jnp.sin(0.75 * np.pi * u))
 
-    def reward(self, x: jax.Array, u: jax.Array) -> jax.Array:
+    def reward(self, x: jax.Array, u: jax.Array) -> jax.Array:  # type: ignore[misc]
         return super().reward(x, 2 * jnp.sin(0.75 * np.pi * u))
 
 

@@ -60,9 +60,8 @@ class ExternalModel(Network):
             def make(key: jax.Array) -> Any:
                 return build(inputs, outputs, nnx.Rngs(key))
 
-            graph, _, rest = nnx.split(
-                nnx.eval_shape(lambda: make(jax.random.key(0))), nnx.Param, ...
-            )
+            shapes = nnx.eval_shape(lambda: make(jax.random.key(0)))
+            graph, *_, rest = nnx.split(shapes, nnx.Param, ...)
             _refuse_state([".".join(map(str, path)) for path, _ in nnx.to_flat_state(rest)])
             return (
                 lambda key, x: nnx.to_pure_dict(nnx.state(make(key))),

@@ -3,7 +3,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from flax import linen, nnx
+from flax import linen
 
 import advjax as aj
 
@@ -20,7 +20,18 @@ class Linen(linen.Module):
         return linen.Dense(self.outputs)(x)
 
 
+def flax_nnx():
+    """NNX uses JAX's private names, so it can lag behind the newest JAX."""
+    return pytest.importorskip("flax.nnx", exc_type=ImportError)
+
+
+def from_nnx(build):
+    flax_nnx()
+    return aj.ExternalModel.from_nnx(build)
+
+
 def with_nnx(inputs, outputs, rngs):
+    nnx = flax_nnx()
     first, last = nnx.Linear(inputs, 32, rngs=rngs), nnx.Linear(32, outputs, rngs=rngs)
     return nnx.Sequential(first, nnx.silu, nnx.Linear(32, 32, rngs=rngs), nnx.silu, last)
 
@@ -31,12 +42,12 @@ def with_equinox(inputs, outputs, key):
 
 MODELS = {
     "linen": lambda: aj.ExternalModel.from_linen(Linen),
-    "nnx": lambda: aj.ExternalModel.from_nnx(with_nnx),
+    "nnx": lambda: from_nnx(with_nnx),
     "equinox": lambda: aj.ExternalModel.from_equinox(with_equinox),
 }
 ITSELF = {
     "linen": lambda key, x: Linen(3).apply(Linen(3).init(key, x), x),
-    "nnx": lambda key, x: with_nnx(2, 3, nnx.Rngs(key))(x),
+    "nnx": lambda key, x: with_nnx(2, 3, flax_nnx().Rngs(key))(x),
     "equinox": lambda key, x: with_equinox(2, 3, key)(x),
 }
 
@@ -67,9 +78,10 @@ def test_a_model_swings_up_the_pendulum_and_is_saved(library, tmp_path):
         aj.load(tmp_path / "run").policy(xs)
 
 
-def test_a_model_serves_as_q():
+@pytest.mark.parametrize("library", ["nnx", "equinox"])
+def test_a_model_serves_as_q(library):
     env, xs = aj.LQR(dt=0.5, gamma=0.6), np.linspace(-1, 1, 21)
-    learner = aj.DeepQLearning(function=MODELS["nnx"]())
+    learner = aj.DeepQLearning(function=MODELS[library]())
     found = aj.run(env, learner, learners=2, steps=1000, progress=False).policy(xs)[..., 0]
     assert np.abs(found + aj.solve(env).k1 * xs).mean() < 0.03
 
@@ -79,7 +91,7 @@ def test_a_model_serves_as_q():
     [
         (lambda: aj.ExternalModel(Linen(1)), TypeError, "function that builds"),
         (lambda: aj.ExternalModel.from_linen(Linen(1)), TypeError, "function that builds"),
-        (lambda: aj.ExternalModel.from_nnx(nnx.Sequential()), TypeError, "function that builds"),
+        (lambda: from_nnx(flax_nnx().Sequential()), TypeError, "function that builds"),
         (
             lambda: aj.ExternalModel.from_equinox(eqx.nn.Identity()),
             TypeError,
@@ -97,7 +109,7 @@ def test_a_model_serves_as_q():
             "batch_stats",
         ),
         (
-            lambda: aj.ExternalModel.from_nnx(lambda i, n, r: nnx.BatchNorm(i, rngs=r)),
+            lambda: from_nnx(lambda i, n, r: flax_nnx().BatchNorm(i, rngs=r)),
             TypeError,
             "mean",
         ),
