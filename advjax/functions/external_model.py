@@ -61,7 +61,8 @@ class ExternalModel(Network):
                 return build(inputs, outputs, nnx.Rngs(key))
 
             shapes = nnx.eval_shape(lambda: make(jax.random.key(0)))
-            graph, *_, rest = nnx.split(shapes, nnx.Param, ...)
+            parts: Any = nnx.split(shapes, nnx.Param, ...)
+            graph, _, rest = parts
             _refuse_state([".".join(map(str, path)) for path, _ in nnx.to_flat_state(rest)])
             return (
                 lambda key, x: nnx.to_pure_dict(nnx.state(make(key))),

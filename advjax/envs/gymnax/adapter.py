@@ -39,8 +39,8 @@ class Gymnax(Environment):
     game: Any
     _: dataclasses.KW_ONLY
     params: Any = dataclasses.field(default=None, repr=False)
-    dt: Real | None = None
-    gamma: Real | None = None
+    dt: Real = None
+    gamma: Real = None
     episode_steps: int | None = None
     states: Any = dataclasses.field(default=None, repr=False)
     actions: Any = dataclasses.field(default=None, repr=False)
@@ -81,7 +81,7 @@ class Gymnax(Environment):
 
     @property
     def episode_seconds(self) -> Real:
-        return self.episode_steps * self.dt
+        return self.dt * self.episode_steps
 
     def flatten(self, state: Any) -> jax.Array:
         """One of gymnax's states as the vector that policies take."""

@@ -50,7 +50,7 @@ class Game(NamedTuple):
         leaves, structure = jax.tree.flatten(list(self.fields.values()))
         parts = jnp.split(x, np.cumsum([leaf.size for leaf in leaves])[:-1])
         shaped = [part.reshape(leaf.shape) for part, leaf in zip(parts, leaves, strict=True)]
-        values = dict(zip(self.fields, structure.unflatten(shaped), strict=True))
+        values = dict(zip(self.fields, jax.tree.unflatten(structure, shaped), strict=True))
         return self.blank.replace(**values, time=time)
 
     def reset(self, key: jax.Array) -> jax.Array:
