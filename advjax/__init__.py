@@ -9,8 +9,10 @@ from advjax.core.spaces import Box, Discrete
 from advjax.core.time import discount, observed_advantage
 from advjax.core.transition import Transition
 from advjax.core.version import __version__
+from advjax.envs.action_increments import ActionIncrements
 from advjax.envs.cart_pole import CartPole
 from advjax.envs.finite import FiniteMDP
+from advjax.envs.gymnax import Gymnax
 from advjax.envs.linear_quadratic import LinearQuadratic
 from advjax.envs.lqr import LQR
 from advjax.envs.mountain_car import MountainCar
@@ -38,6 +40,7 @@ from advjax.experiments.storage import load
 from advjax.experiments.tune import Tuning, tune
 from advjax.functions.basis import Basis
 from advjax.functions.cmac import CMAC
+from advjax.functions.external_model import ExternalModel
 from advjax.functions.features import Features
 from advjax.functions.kd_tree import KDTree
 from advjax.functions.linear import Linear
@@ -45,7 +48,9 @@ from advjax.functions.mlp import MLP
 from advjax.functions.polynomial import Polynomial
 from advjax.functions.prototypes import NearestNeighbours, RadialBasis
 from advjax.functions.quadratic import Quadratic
+from advjax.functions.search import Search
 from advjax.functions.table import Table
+from advjax.functions.wire_fitting import WireFitting
 from advjax.learners.actor_critic import ActorCritic
 from advjax.learners.advantage_learning import AdvantageLearning
 from advjax.learners.advantage_updating import AdvantageUpdating
@@ -63,6 +68,7 @@ __all__ = [
     "CMAC",
     "LQR",
     "MLP",
+    "ActionIncrements",
     "ActorCritic",
     "AdvantageLearning",
     "AdvantageUpdating",
@@ -86,9 +92,11 @@ __all__ = [
     "Experience",
     "Experiment",
     "Exploration",
+    "ExternalModel",
     "Features",
     "FiniteMDP",
     "Function",
+    "Gymnax",
     "Interrupted",
     "KDTree",
     "Learner",
@@ -114,10 +122,12 @@ __all__ = [
     "ResidualGradient",
     "Result",
     "RobbinsMonro",
+    "Search",
     "Table",
     "Trajectories",
     "Transition",
     "Tuning",
+    "WireFitting",
     "__version__",
     "above",
     "average_reward",

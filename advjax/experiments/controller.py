@@ -14,7 +14,6 @@ from advjax.core.protocols import Environment, Learner
 from advjax.core.spaces import Box
 from advjax.core.view import View
 from advjax.engine.stages import numerics
-from advjax.envs.plant import Plant
 from advjax.experiments import paths
 from advjax.experiments.learned import as_batch
 from advjax.experiments.trials import Course, Trial
@@ -56,7 +55,7 @@ class Controller:
         """
         import xarray as xr
 
-        if not isinstance(self.env, Plant):
+        if not hasattr(self.env, "trial_starts"):
             raise TypeError(f"Rollouts need a Plant; got {type(self.env).__name__}")
         if seconds is not None:
             require_positive("seconds", seconds)
@@ -97,7 +96,7 @@ class Controller:
         }
         if what is not None:
             return control.maps(lines, {what: fields[what]()}, ax=ax)
-        can_run = isinstance(self.env, Plant) and self.env.has("dynamics")
+        can_run = hasattr(self.env, "trial_starts") and self.env.has("dynamics")
         runs = self._few_rollouts() if can_run else None
         return control.maps(lines, {name: field() for name, field in fields.items()}, runs, ax)
 
