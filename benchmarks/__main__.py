@@ -8,7 +8,16 @@ from advjax.core.archive import writable_folder
 from benchmarks import report
 from benchmarks.harness import PEERS_PYTHON, compare, measure
 
-SUITES = ("time_steps", "populations", "sweeps", "learners", "calls", "finite_mdps", "representations", "maximisers")
+SUITES = (
+    "time_steps",
+    "populations",
+    "sweeps",
+    "learners",
+    "calls",
+    "finite_mdps",
+    "representations",
+    "maximisers",
+)
 
 
 def main(

@@ -23,6 +23,8 @@ def test_the_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "page", module := types.ModuleType("page"))
     for sample in samples(page):
+        if "aj.Gymnax" in sample:
+            pytest.importorskip("gymnax")
         exec(compile(sample, page.name, "exec"), vars(module))
     plt.close("all")
 

@@ -34,7 +34,7 @@ def execute(
                 driver.compile()
             except KeyboardInterrupt:
                 return ledgers
-            with _deferred_interrupt() as interrupt:
+            with _deferred_interrupt() as interrupt, _serial_blas(driver):
                 for done in driver.rounds(ledger, cells):
                     progress((behind + done) / total)
                     if interrupt.is_set():
@@ -65,6 +65,15 @@ def progress_bar(total: float = 1, description: str = "", bound: str = "") -> It
     layout = "{l_bar}{bar}| {elapsed} so far, " + bound + "{remaining} left"
     with tqdm(desc=description, total=total, bar_format=layout, delay=1, leave=False) as bar:
         yield lambda done: bar.update(min(done, total) - bar.n)
+
+
+def _serial_blas(driver: Driver) -> Any:
+    """Every core has a worker. LAPACK's own threads would only spin against those."""
+    if driver.stages.is_light:
+        return contextlib.nullcontext()
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from advjax.core.arrays import Real, Tree, cast_reals
+from advjax.core.arrays import Real, Tree
 from advjax.core.checks import refuse_where, require_non_negative, whole_number
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.samples import Samples
@@ -149,7 +149,7 @@ class _Held(Environment):
 
         def advance(carry: Tree, key: jax.Array) -> Tree:
             x, has_ended = carry
-            step = cast_reals(env.step(x, action, key), env.dtype)
+            step = env.transition(x, action, key)
             x = jnp.where(has_ended, x, step.next_state)
             return (x, has_ended | step.terminated), (x, jnp.where(has_ended, 0, step.reward_rate))
 

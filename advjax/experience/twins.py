@@ -4,7 +4,7 @@ from typing import Any
 
 import jax
 
-from advjax.core.arrays import Real, Tree, cast_reals
+from advjax.core.arrays import Real, Tree
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.transition import Transition
 from advjax.experience.batches import Batched
@@ -43,7 +43,7 @@ class Twins(Experience):
     ) -> tuple[Tree, Transition]:
         key, twin_key = jax.random.split(key)
         memory, first = self.source.collect(memory, env, exploration, learner, state, key)
-        twin = cast_reals(env.step(first.state, first.action, twin_key), env.dtype)
+        twin = env.transition(first.state, first.action, twin_key)
         return memory, first._replace(twin=twin)
 
     def measure(self, memory: Tree) -> dict[str, jax.Array]:

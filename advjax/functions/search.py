@@ -96,6 +96,10 @@ class Search(Function):
         return self.function.default_rates(dt)
 
     @property
+    def is_piecewise_constant(self) -> bool:
+        return bool(self.function and self.function.is_piecewise_constant)
+
+    @property
     def _is_joint(self) -> bool:
         """Whether `function` was prepared to see the state and the action as one vector."""
         return self.actions is not None and self.function.actions is None

@@ -56,6 +56,16 @@ def test_a_users_environment_is_restored(tmp_path):
     np.testing.assert_array_equal(restored.policy(STATES), result.policy(STATES))
 
 
+def test_built_in_classes_have_unique_names():
+    """Files name a class, and not its module."""
+
+    def family(cls):
+        return {cls}.union(*map(family, cls.__subclasses__()))
+
+    names = [cls.__name__ for cls in family(aj.Component) if cls.__module__.startswith("advjax.")]
+    assert len(names) == len(set(names))
+
+
 def test_wrong_files_are_named(tmp_path):
     (tmp_path / "text").write_text("dt,steps")
     with pytest.raises(ValueError, match="not a whole advjax result"):

@@ -25,6 +25,8 @@ class PlantProfile(Profile, serves=Plant):
 
     def exploration(self, learner: Learner) -> Exploration:
         """Where an ending may be a failure, strong noise would hide how the policy itself fails."""
+        if not isinstance(learner, DeepLearner):  # It sees one fresh state at a time.
+            return super().exploration(learner)
         may_fail = self.env.has("terminated") and not self.env.has("terminal_reward")
         return OrnsteinUhlenbeck(sigma=0.25) if may_fail else OrnsteinUhlenbeck()
 
