@@ -15,7 +15,7 @@ import advjax as aj
 from advjax.core.archive import writable_folder
 from advjax.plot.style import COLOURS, new_figure, save
 from benchmarks.control_plants import PLANTS
-from benchmarks.harness import PEERS_PYTHON, ROOT
+from benchmarks.harness import ROOT
 
 STEPS, SOLVED, GYM_SCALE = 5000, -160, 200
 DTS = (0.05, 1e-2, 1e-3, 1e-5, 1e-8, 0)
@@ -49,11 +49,7 @@ def optima() -> Cases:
     for name, make in PLANTS.items():
         known = make()
         yield name, (known.plant, ADVANTAGE), {"steps": STEPS, "metrics": known.errors}
-        if "lag" in name:
-            options = {"steps": 4 * STEPS, "metrics": known.errors}
-            yield f"{name}, four times the steps", (known.plant, ADVANTAGE), options
-    for plant in (aj.MountainCar(dt=1e-4), aj.CartPole(dt=0)):
-        yield type(plant).__name__, (plant, ADVANTAGE), {"steps": STEPS}
+    yield "MountainCar", (aj.MountainCar(dt=1e-4), ADVANTAGE), {"steps": STEPS}
 
 
 def measure(parts: tuple[Any, Any], options: dict[str, Any], seeds: int) -> dict[str, Any]:
@@ -112,14 +108,15 @@ def main(
     seeds: int = 16,
     only: Annotated[str, typer.Option(help="Only the cases whose name matches this.")] = "",
     out: Path = Path("results/benchmarks"),
-    peers: Annotated[Path, typer.Option(help="A Python that has rejax.")] = PEERS_PYTHON,
+    peers: Annotated[Path, typer.Option(help="A Python that has rejax.")] = ROOT
+    / ".venv-rejax/bin/python",
 ) -> None:
     """Results are added to those already in the folder, so a part can be run in pieces."""
     suites = {suite.__name__: suite for suite in (pendulum, trajectories, optima)}
     if part not in (*suites, "rejax"):
         raise typer.BadParameter(f"no part called {part}; choose from {[*suites, 'rejax']}")
     if part == "rejax" and not peers.exists():
-        raise typer.BadParameter(f"{peers} does not exist; install rejax there, or give --peers")
+        raise typer.BadParameter(f"{peers} does not exist; run benchmarks/install-peers")
     path = writable_folder("--out", out) / f"control-{part}.json"
     records = json.loads(path.read_text()) if path.exists() else {}
     if part == "rejax":

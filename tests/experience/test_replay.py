@@ -79,7 +79,7 @@ def test_the_loop_never_copies_or_scans_the_buffer():
         tiling = choose_tiling("cpu", 1, 1, 4, stages.state_bytes, stages.is_network)
         *_, advance = traced(stages, tiling, jax.devices("cpu")[0])
         text = advance.lower().compile().as_text()
-    (step,) = [part for part in text.split("\n}\n") if part.count(" dot(") > 8]
+    step = max(text.split("\n}\n"), key=lambda computation: computation.count(" fusion("))
     makers = re.findall(r"%(\S+) = f32\[[\d,]*77777\S* (?!get-tuple|bitcast|param)", step)
     assert len(makers) == 1, makers
     assert re.search("update.slice|scatter", makers[0])

@@ -55,6 +55,17 @@ def test_the_optimum_is_found_whatever_the_units_and_with_diffusion():
     assert error(values, 1000 * BEST_VALUES) < 0.1
 
 
+def test_a_stiff_actuator_costs_no_accuracy():
+    plant = double_integrator(
+        dynamics=lambda x, u: [x[1], x[2], 1000 * (u - x[2])],
+        reward=lambda x, u: -x[:2] @ x[:2] - u @ u,
+        states=aj.Box(-1, [1, 1, 1]),
+    )
+    states = np.column_stack([STATES, STATES[::-1, 0]])
+    # So fast a lag changes the optimum by about a thousandth.
+    assert error(run(plant, steps=5000).policy(states), BEST_ACTIONS).max() < 0.05
+
+
 def test_the_cart_pole_balances_after_180_seconds_of_trajectories():
     result = run(aj.CartPole(), seconds=180, experience=aj.Trajectories())
     assert result.data.final_seconds_lasted.values == pytest.approx(10)
