@@ -17,14 +17,6 @@ def press_ctrl_c_once_past(fraction):
     return progress
 
 
-@pytest.fixture(autouse=True)
-def usual_ctrl_c():
-    """A test runner in the background may have been told to ignore it."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
 def test_ctrl_c_keeps_what_was_computed():
     over = {"learner": [aj.QLearning(), aj.AdvantageUpdating()], "dt": [0.1, 1e-8]}
     with pytest.raises(KeyboardInterrupt, match="partial_result") as stop:
