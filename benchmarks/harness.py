@@ -22,7 +22,8 @@ class Case(NamedTuple):
     setup: str
     """"module:function". It takes `options`, and returns a function that does the job once.
 
-    That function waits for its device, and returns the units of work done and an answer.
+    That function waits for its device, and returns the units of work done and an answer. It may
+    add a dict of further findings, which goes into the record as `details`.
     """
     options: dict[str, Any]
     unit: str = "learner-step"
@@ -30,11 +31,13 @@ class Case(NamedTuple):
     """How far the answer may be from the first contender's, relatively. NaN is no answer."""
     is_peer: bool = False
     """Whether it runs in the peers' environment."""
+    is_repeated: bool = True
+    """False for a long job that is judged by what it learns. Its one time includes compiling."""
 
 
 def measure(case: Case, repeats: int) -> dict[str, Any]:
     python = PEERS_PYTHON if case.is_peer else sys.executable
-    request = json.dumps([case.setup, case.options, repeats])
+    request = json.dumps([case.setup, case.options, repeats * case.is_repeated])
     command = [str(python), "-m", "benchmarks.harness", request]
     child = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
     return case._asdict() | json.loads(child.stdout.splitlines()[-1])
@@ -54,9 +57,9 @@ def _time_here(setup: str, options: dict[str, Any], repeats: int) -> dict[str, A
     seconds = []
     for _ in range(1 + repeats):
         began = time.perf_counter()
-        work, answer = job()
+        work, answer, *details = job()
         seconds.append(time.perf_counter() - began)
-    warm = statistics.median(seconds[1:])
+    warm = statistics.median(seconds[1:] or seconds)
     kibibytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1024 if sys.platform == "darwin" else 1
     )
@@ -65,6 +68,7 @@ def _time_here(setup: str, options: dict[str, Any], repeats: int) -> dict[str, A
     return {
         "work": float(work),
         "answer": None if math.isnan(answer) else float(answer),
+        "details": details[0] if details else {},
         "seconds": seconds,
         "compile_seconds": max(0, seconds[0] - warm),
         "run_seconds": warm,
