@@ -36,6 +36,11 @@ def cast_reals(tree: T, dtype: Any) -> T:
     return jax.tree.map(cast, tree)
 
 
+def either(condition: Any, one: T, other: T) -> T:
+    """`jnp.where` for two trees of one structure."""
+    return jax.tree.map(lambda a, b: jnp.where(condition, a, b), one, other)
+
+
 def within(tree: Tree, bound: Real) -> jax.Array:
     """Whether every real number in `tree` is finite and at most `bound` in magnitude."""
     inside = jnp.array(True)

@@ -44,9 +44,6 @@ class Choices(Space):
     def sample(self, key: jax.Array, dtype: Any = float) -> jax.Array:
         return self.member(Discrete(self.size).sample(key), dtype)
 
-    def read(self, members: Any) -> np.ndarray:
-        return np.asarray(members, float)
-
     def member(self, index: jax.Array, dtype: Any) -> jax.Array:
         return jnp.asarray(self.values, dtype)[index]
 

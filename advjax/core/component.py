@@ -89,6 +89,8 @@ def tidy(field: dataclasses.Field[Any], value: Any) -> Any:
         return value
     if _annotation(field) == "int":
         return whole_number(field.name, value, least=-(2**53))
+    if _annotation(field) == "bool" and not isinstance(value, numbers.Integral | np.bool_):
+        raise TypeError(f"{field.name} must be True or False; got {value!r}")
     if is_static(field, value):
         return value
     value = _as_floats(value)

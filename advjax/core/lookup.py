@@ -9,7 +9,7 @@ from jax import lax
 from advjax.core.arrays import Real
 
 # Indices come from spaces, so they are in range. The engine speeds up lookups that promise this.
-_IN_RANGE = lax.GatherScatterMode.PROMISE_IN_BOUNDS
+IN_RANGE = lax.GatherScatterMode.PROMISE_IN_BOUNDS
 
 
 def take(table: Any, *index: Any) -> jax.Array:
@@ -17,17 +17,15 @@ def take(table: Any, *index: Any) -> jax.Array:
     table, indexed = jnp.asarray(table), tuple(range(len(index)))
     rest = table.shape[len(index) :]
     numbers = lax.GatherDimensionNumbers(tuple(range(len(rest))), indexed, indexed)
-    return lax.gather(table, _joined(index), numbers, (1,) * len(index) + rest, mode=_IN_RANGE)
+    return lax.gather(table, _joined(index), numbers, (1,) * len(index) + rest, mode=IN_RANGE)
 
 
 def put(table: Any, *index: Any, value: Real) -> jax.Array:
     """`table` with one entry changed."""
     table, indexed = jnp.asarray(table), tuple(range(len(index)))
-    numbers, value = (
-        lax.ScatterDimensionNumbers((), indexed, indexed),
-        jnp.astype(value, table.dtype),
-    )
-    return lax.scatter(table, _joined(index), value, numbers, unique_indices=True, mode=_IN_RANGE)
+    numbers = lax.ScatterDimensionNumbers((), indexed, indexed)
+    value = jnp.astype(value, table.dtype)
+    return lax.scatter(table, _joined(index), value, numbers, unique_indices=True, mode=IN_RANGE)
 
 
 def add(table: Any, *index: Any, amount: Real) -> jax.Array:
@@ -37,9 +35,8 @@ def add(table: Any, *index: Any, amount: Real) -> jax.Array:
 def below(count: Any, key: jax.Array) -> jax.Array:
     """A uniformly random whole number from 0 to `count` − 1."""
     # One draw and a product, where `randint` takes two draws and three remainders.
-    return jnp.minimum(
-        (jax.random.uniform(key) * count).astype(jnp.result_type(count, jnp.int32)), count - 1
-    )
+    drawn = (jax.random.uniform(key) * count).astype(jnp.result_type(count, jnp.int32))
+    return jnp.minimum(drawn, count - 1)
 
 
 def pick(weights: jax.Array, key: jax.Array) -> jax.Array:

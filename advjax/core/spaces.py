@@ -28,7 +28,7 @@ class Space:
 
     def read(self, members: Any) -> np.ndarray:
         """Members, as a user wrote them, in an array of the right kind."""
-        raise NotImplementedError
+        return np.asarray(members, float)
 
 
 @jax.tree_util.register_static
@@ -44,7 +44,10 @@ class Box(Space):
     high: tuple[float, ...]
 
     def __init__(self, low: Any, high: Any) -> None:
-        lows, highs = (np.atleast_1d(np.asarray(bound, float)) for bound in (low, high))
+        try:
+            lows, highs = (np.atleast_1d(np.asarray(bound, float)) for bound in (low, high))
+        except (TypeError, ValueError):
+            raise TypeError(f"A Box needs fixed numbers; got {low!r} and {high!r}") from None
         if np.ndim(low) == 0 or np.ndim(high) == 0:
             lows, highs = np.broadcast_arrays(lows, highs)
         if lows.ndim != 1 or lows.shape != highs.shape or not lows.size:
@@ -67,11 +70,17 @@ class Box(Space):
         low, high = self.bounds(dtype)
         return low + (high - low) * jax.random.uniform(key, self.shape, dtype)
 
-    def read(self, members: Any) -> np.ndarray:
-        return np.asarray(members, float)
-
     def clip(self, x: jax.Array) -> jax.Array:
         return jnp.clip(x, *self.bounds(x.dtype))
+
+    def to_unit(self, x: jax.Array, dtype: Any) -> jax.Array:
+        """x, in units where this box is [−1, 1]."""
+        low, high = self.bounds(dtype)
+        return (2 * x - (low + high)) / (high - low)
+
+    def from_unit(self, z: jax.Array, dtype: Any) -> jax.Array:
+        low, high = self.bounds(dtype)
+        return (z * (high - low) + (low + high)) / 2
 
     def bounds(self, dtype: Any) -> tuple[np.ndarray, np.ndarray]:
         dtype = jnp.result_type(dtype)

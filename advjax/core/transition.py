@@ -36,6 +36,16 @@ class Transition(NamedTuple):
         return self.reward_rate * self.dt
 
     @property
+    def midpoint(self) -> jax.Array:
+        """Where a slope along `velocity` is closest to the difference quotient."""
+        if self.velocity is None:
+            raise TypeError(
+                "This learner needs the transition's velocity, the mean of dx/dt; got None. "
+                "Give it in the environment's step, or estimate dV/dt with CausalFilter()."
+            )
+        return self.state + self.velocity * (self.dt / 2)
+
+    @property
     def drift(self) -> Any:
         """`velocity`, without the diffusion's part."""
         return self.velocity if self.mirror is None else (self.velocity + self.mirror.velocity) / 2

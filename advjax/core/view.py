@@ -63,25 +63,22 @@ class View(NamedTuple):
     def action(self, u: jax.Array) -> jax.Array:
         space = self.env.actions
         if isinstance(space, Box):
-            low, high = space.bounds(self.env.dtype)
-            return (2 * u - (low + high)) / (high - low)
+            return space.to_unit(u, self.env.dtype)
         return space.index(u) if isinstance(space, Choices) else u
 
     def real_action(self, u: jax.Array) -> jax.Array:
         """The inverse of `action`."""
         space = self.env.actions
         if isinstance(space, Box):
-            low, high = space.bounds(self.env.dtype)
-            return space.clip((u * (high - low) + (low + high)) / 2)
+            return space.clip(space.from_unit(u, self.env.dtype))
         return space.member(u, self.env.dtype) if isinstance(space, Choices) else u
 
     def transition(self, step: Transition) -> Transition:
-        midpoint = step.state + step.velocity * (step.dt / 2)
         return step._replace(
             state=self.state(step.state),
             action=self.action(step.action),
             next_state=self.state(step.next_state),
-            velocity=jax.jvp(self.state, (midpoint,), (step.velocity,))[1],
+            velocity=jax.jvp(self.state, (step.midpoint,), (step.velocity,))[1],
             mirror=step.mirror and self.transition(step.mirror),
         )
 

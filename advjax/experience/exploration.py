@@ -7,6 +7,7 @@ import jax.numpy as jnp
 
 from advjax.core.arrays import Real, Tree
 from advjax.core.checks import require, require_positive
+from advjax.core.choices import Choices
 from advjax.core.lookup import pick
 from advjax.core.protocols import Environment, Exploration, Learner
 from advjax.core.rates import require_schedule
@@ -39,14 +40,18 @@ class EpsilonGreedy(Exploration):
         key: jax.Array,
     ) -> tuple[Tree, jax.Array]:
         coin_key, action_key = jax.random.split(key)
-        habit, epsilon = _tick(habit, self.epsilon)
-        explores = jax.random.uniform(coin_key, dtype=env.dtype) < epsilon
+        habit, explores = self._toss(habit, env, coin_key)
         scores = learner.preferences(state, x)
         if scores is None:
             random = env.actions.sample_in(x, action_key, env.dtype)
             return habit, jnp.where(explores, random, learner.act(state, x))
         least = jnp.where(explores, jnp.finfo(scores.dtype).min, scores.max())
-        return habit, pick(scores >= least, action_key)
+        return habit, _pick_action(env, scores >= least, action_key)
+
+    def _toss(self, habit: Tree, env: Environment, key: jax.Array) -> tuple[Tree, jax.Array]:
+        """The next `habit`, and whether to explore."""
+        habit, epsilon = _tick(habit, self.epsilon)
+        return habit, jax.random.uniform(key, dtype=env.dtype) < epsilon
 
 
 class Boltzmann(Exploration):
@@ -84,7 +89,12 @@ class Boltzmann(Exploration):
                 f"got {env.actions!r} and {learner!r}. EpsilonGreedy works with any learner."
             )
         coldness = 1 / jnp.maximum(temperature, jnp.finfo(scores.dtype).tiny ** 0.5)
-        return habit, pick(jnp.exp((scores - scores.max()) * coldness), key)
+        return habit, _pick_action(env, jnp.exp((scores - scores.max()) * coldness), key)
+
+
+def _pick_action(env: Environment, weights: jax.Array, key: jax.Array) -> jax.Array:
+    index = pick(weights, key)
+    return env.actions.member(index, env.dtype) if isinstance(env.actions, Choices) else index
 
 
 def _require_probability(name: str, value: Real) -> None:

@@ -38,6 +38,6 @@ class NearGreedy(EpsilonGreedy):
         if not hasattr(env, "scales"):
             raise TypeError(f"NearGreedy needs unbounded actions, as in LinearQuadratic; got {env}")
         coin_key, action_key = jax.random.split(key)
-        explores = jax.random.uniform(coin_key, dtype=env.dtype) < self.epsilon
+        habit, explores = self._toss(habit, env, coin_key)
         departure = Unbounded(self.width * env.scales().actions).sample(action_key, env.dtype)
         return habit, learner.act(state, x) + jnp.where(explores, departure, 0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from advjax.core.arrays import Real, Tree, cast_reals
+from advjax.core.arrays import Real, Tree, cast_reals, either
 from advjax.core.checks import refuse_where, require_positive
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.spaces import Discrete
@@ -26,7 +26,7 @@ class Tally(NamedTuple):
         reward = self.current_reward + reward
         ended = Tally(self.earlier_reward + reward, 0 * reward, self.episodes + 1, reward, steps)
         going_on = self._replace(current_reward=reward)
-        return jax.tree.map(lambda a, b: jnp.where(is_over, a, b), ended, going_on)
+        return either(is_over, ended, going_on)
 
 
 class Position(NamedTuple):

@@ -24,6 +24,8 @@ class Table(Function):
 
     initial: Any = 0.0
 
+    is_piecewise_constant = True
+
     def validate(self) -> None:
         require("initial", self.initial, np.isfinite, "finite")
 

@@ -11,6 +11,7 @@ from advjax.core.protocols import Environment, Learner
 from advjax.core.rates import RobbinsMonro, require_rate
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
+from advjax.functions.defaults import require_functions
 from advjax.functions.table import Table, require_finite
 from advjax.learners.scheduled import with_schedules
 
@@ -43,6 +44,7 @@ class ActorCritic(Learner):
     value_function: Any = None
 
     def validate(self) -> None:
+        require_functions(self)
         require_rate("alpha", self.alpha)
         require_rate("beta", self.beta)
         require_positive("limit", self.limit)

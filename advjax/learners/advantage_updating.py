@@ -7,15 +7,16 @@ import jax.numpy as jnp
 import numpy as np
 
 from advjax.core.arrays import Real, Tree, is_traced
-from advjax.core.checks import refuse_where, require, require_positive, whole_number
+from advjax.core.checks import require, require_positive, whole_number
 from advjax.core.loops import repeat
 from advjax.core.protocols import Environment, Learner
 from advjax.core.rates import require_rate, scaled
 from advjax.core.spaces import Discrete, Offered
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
-from advjax.functions.defaults import default_function
+from advjax.functions.defaults import default_function, prepare_pair, require_functions
 from advjax.functions.slopes import require_slope
+from advjax.functions.table import Table
 from advjax.learners.scheduled import with_schedules
 
 
@@ -51,30 +52,22 @@ class AdvantageUpdating(Learner):
     reference: Any = None
 
     def validate(self) -> None:
+        require_functions(self)
         require_rate("alpha", self.alpha, require_positive)
         require_rate("beta", self.beta)
         require_rate("omega", self.omega)
         whole_number("normalisations", self.normalisations)
 
     def check(self, env: Environment) -> None:
-        if isinstance(env.states, Discrete):
-            refuse_where("Discrete states need dt > 0: V has no slope", lambda dt: dt == 0, env.dt)
-        require_slope(self.value_function or self.function, env)
+        require_slope(self.value_function or self.function or default_function(env), env)
         if self.reference is not None:
             _require_reference(self.reference, env.actions)
 
     def prepare(self, env: Environment) -> Learner:
-        function = self.function or default_function(env)
-        advantage = function.adapt(env).prepare(env.states, env.actions)
-        value = (self.value_function or function).adapt(env).prepare(env.states)
-        unset = [name for name in ("alpha", "beta", "omega") if getattr(self, name) is None]
-        # Whether V has steps decides how noisy the observed advantage is, and so what is stable.
-        is_mixed = value.is_piecewise_constant != advantage.is_piecewise_constant
-        defaults = (value if is_mixed else advantage).default_rates(env.dt) if unset else {}
-        if "beta_per_alpha" in defaults and self.alpha is not None:
-            defaults["beta"] = scaled(self.alpha, defaults["beta_per_alpha"])
-        rates = {name: defaults[name] for name in unset}
-        rule = self.replace(function=advantage, value_function=value, **rates)
+        rule = self.replace(**prepare_pair(self, env))
+        if unset := [name for name in ("alpha", "beta", "omega") if getattr(self, name) is None]:
+            defaults = rule._default_rates(env.dt)
+            rule = rule.replace(**{name: defaults[name] for name in unset})
         return with_schedules(rule, env, alpha="pair", beta="pair", omega="step")
 
     def init(self, key: jax.Array) -> Weights:
@@ -113,6 +106,15 @@ class AdvantageUpdating(Learner):
 
     def gain(self, state: Weights) -> jax.Array | None:
         return self.function.gain(state.advantage)
+
+    def _default_rates(self, dt: Real) -> dict[str, Any]:
+        A, V = self.function, self.value_function
+        # Whether V has steps decides how noisy the observed advantage is, and so what is stable.
+        is_mixed = A.is_piecewise_constant != V.is_piecewise_constant or isinstance(A, Table)
+        rates = (V if is_mixed else A).default_rates(dt)
+        if "beta_per_alpha" in rates and self.alpha is not None:
+            rates["beta"] = scaled(self.alpha, rates["beta_per_alpha"])
+        return rates
 
 
 def _require_reference(reference: Any, actions: Any) -> None:

@@ -10,6 +10,7 @@ from advjax.core.checks import require_non_negative, whole_number
 from advjax.core.protocols import Environment, Learner
 from advjax.core.time import discount
 from advjax.core.transition import Transition
+from advjax.functions.defaults import require_functions
 from advjax.functions.table import Table, require_finite
 from advjax.learners.estimated_model import EstimatedModel, require_outcomes, slots_for
 
@@ -40,6 +41,7 @@ class CertaintyEquivalence(Learner):
     function: Any = None
 
     def validate(self) -> None:
+        require_functions(self, Table)
         whole_number("sweeps", self.sweeps, least=1)
         require_non_negative("tol", self.tol)
         require_outcomes(self.outcomes)

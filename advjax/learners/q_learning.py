@@ -10,7 +10,7 @@ from advjax.core.protocols import Environment, Learner
 from advjax.core.rates import require_rate
 from advjax.core.time import discount, unless_terminated
 from advjax.core.transition import Transition
-from advjax.functions.defaults import default_function
+from advjax.functions.defaults import default_function, require_functions
 from advjax.learners.scheduled import with_schedules
 
 
@@ -27,6 +27,7 @@ class QLearning(Learner):
     function: Any = None
 
     def validate(self) -> None:
+        require_functions(self)
         require_rate("alpha", self.alpha, require_positive)
 
     def check(self, env: Environment) -> None:

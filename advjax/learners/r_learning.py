@@ -11,6 +11,7 @@ from advjax.core.protocols import Environment, Learner
 from advjax.core.rates import RobbinsMonro, require_rate
 from advjax.core.time import unless_terminated
 from advjax.core.transition import Transition
+from advjax.functions.defaults import require_functions
 from advjax.functions.table import Table, require_finite
 from advjax.learners.scheduled import with_schedules
 
@@ -42,6 +43,7 @@ class RLearning(Learner):
     function: Any = None
 
     def validate(self) -> None:
+        require_functions(self)
         require_rate("alpha", self.alpha)
         require_rate("beta", self.beta, require_positive)
 
