@@ -21,7 +21,11 @@ from advjax.plot.style import COLOURS, new_figure, save
 _RECONSTRUCTED = "A reconstruction from the caption; the original drawing is lost."
 _ROUNDS = 12
 _NUDGE = 0.01
-_STYLES = ({"color": COLOURS[1]}, {"color": COLOURS[0]}, {"color": COLOURS[2], "linestyle": "--"})
+_STYLES = (
+    {"color": COLOURS[1], "linewidth": 1.2},
+    {"color": COLOURS[5], "linewidth": 2.4},
+    {"color": COLOURS[6], "linewidth": 1.2, "linestyle": "--"},
+)
 
 
 def reproduce_counterexamples(folder: Path) -> str:
@@ -50,7 +54,7 @@ def _figure_1(folder: Path) -> str:
         scores = jax.tree.leaves(histories[name])[0]
         gaps[name] = (scores[..., 0] - scores[..., 1]).min(1)
         curves.plot(gaps[name], label=name, **style)
-    curves.set(xlabel="updates, to each action in turn", ylabel="least margin of A over B")
+    curves.set(xlabel="updates, to each action in turn", ylabel="least margin of A over B (reward)")
     curves.legend(frameon=False)
     save(figure, folder / "figure1.png")
 
@@ -77,14 +81,14 @@ def _figure_2(folder: Path) -> str:
     _diagram(diagram, pitfalls.RING, values, "Rewards, and the first values")
 
     cycles = {"the caption's order": pitfalls.PRINTED, "an amended order": pitfalls.AMENDED}
-    for (order, cycle), marker in zip(cycles.items(), "ox", strict=True):
+    for (order, cycle), marker in zip(cycles.items(), ("o-", "x:"), strict=True):
         exact, nudged = (_distances(mdp, cycle, shift) for shift in (0, offset))
-        returns.semilogy(nudged, marker=marker, label=order, **_STYLES[0])
+        returns.semilogy(nudged, marker, label=order, **_STYLES[0])
         lines.append(
             f"  In {order}, change in value is within {exact.max():.0e} of its start after each of "
             f"{_ROUNDS} rounds. Moved by {nudged[0]:.2g}, it comes back to within {nudged[-1]:.0e}."
         )
-    returns.set(xlabel="rounds of 28 updates", ylabel="distance from the cycle")
+    returns.set(xlabel="rounds of 28 updates", ylabel="distance from the cycle (reward)")
     returns.set_title("Change in value, after a perturbation")
     returns.legend(frameon=False)
 
@@ -94,7 +98,7 @@ def _figure_2(folder: Path) -> str:
         regret = np.maximum(0, (optimum - evaluate_policy(mdp, policies)) @ mdp.start).round(9)
         curves.plot(regret, label=name, **style)
         lines.append(f"  {name}: the greedy policy's regret ends at {regret[-1]:.3g}")
-    curves.set(xlabel="updates, in the caption's order", ylabel="regret of the greedy policy")
+    curves.set(xlabel="updates, in the caption's order", ylabel="greedy policy's regret (reward)")
     curves.set_title("Three rules, from the same tables")
     curves.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.1))
     save(figure, folder / "figure2.png")

@@ -15,8 +15,7 @@ from advjax.functions.table import Table
 from advjax.learners.advantage_updating import AdvantageUpdating
 from advjax.learners.change_in_value import ChangeInValue
 from advjax.learners.q_learning import QLearning
-
-GAMMA = 0.9
+from advjax.paper.published import GAMMA
 
 Moves = dict[str, tuple[int, float]]
 """By the paper's name for a state and action, such as "2B": the next state and the reward."""

@@ -52,7 +52,7 @@ def reproduce(
     if "figures" in parts:
         figures.draw_exact_figures(study.folder)
     if "counterexamples" in parts:
-        console.print(reproduce_counterexamples(study.folder))
+        console.print(reproduce_counterexamples(study.folder), soft_wrap=True)
 
     if reused := len(cells) - len(missing):
         console.print(f"{reused} cells were already finished; --fresh runs them again.")

@@ -13,8 +13,6 @@ from advjax.experiments.summary import count
 from advjax.paper.cells import LEARNERS, Cell, Measurement, Study
 from advjax.paper.published import Row, Table
 
-_RATES = {"q": ["alpha"], "advantage": ["alpha", "beta", "omega"]}
-
 
 class Line(NamedTuple):
     row: Row
@@ -83,7 +81,8 @@ def _record(table: Table, line: Line) -> dict[str, Any]:
         record[f"{name}_runs"] = len(cell.steps) if cell else 0
         record[f"{name}_unfinished"] = cell and cell.unfinished
         record[f"{name}_diverged"] = cell and cell.diverged
-        record |= {f"{name}_{rate}": cell and cell.rates[rate] for rate in _RATES[name]}
+        rates = Cell(table, row, name).printed_rates
+        record |= {f"{name}_{rate}": cell and cell.rates[rate] for rate in rates}
     return record
 
 

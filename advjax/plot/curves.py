@@ -1,61 +1,108 @@
 """Learning curves with bands."""
 
+import itertools
+import math
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
 
 from advjax.core.statistics import half_width
-from advjax.plot.style import axis_label, cell_label, colours, new_figure, spans_decades
+from advjax.plot.failures import FAILURES
+from advjax.plot.labels import axis_label, cell_labels
+from advjax.plot.style import COLOURS, DASHES, colours, fit_y_axis, new_figure
 
 MOST_CURVES = 24
+_MOST_COLUMNS = 3
+_MOST_INSIDE = 5  # A longer legend stands beside the plot.
 
 
-def curves(data: Any, metric: str, ax: Any = None) -> Figure:
+def curves(data: Any, metric: str, ax: Any = None, goal: float | None = None) -> Figure:
     """One curve for each cell of a result's `data`: the mean, and its 95% confidence band.
 
-    Repeats are pooled for as long as all of them run. A cross ends a curve that diverged.
+    Repeats are pooled for as long as all of them run. A cross ends a curve that diverged. A grid
+    with more cells than there are colours gets a curve along its longest axis in each panel.
     """
     axes = [name for name in data["outcome"].dims if name != "repeat"]
-    cells = list(np.ndindex(*(data.sizes[name] for name in axes)))
-    if len(cells) > MOST_CURVES:
+    count = math.prod(data.sizes[name] for name in axes)
+    if count > MOST_CURVES:
         raise ValueError(
-            f"{len(cells):,} curves would be unreadable, and the limit is {MOST_CURVES}. "
-            f"Choose some, as in result.plot({metric!r}, where={{{axes[0]!r}: ...}})."
+            f"{count:,} curves would be unreadable, and the limit is {MOST_CURVES}. Choose some, "
+            f"as in result.plot({metric!r}, where={{{axes[0]!r}: ...}}), or plot 'final_{metric}'."
         )
-    figure, ax = new_figure(size=(9 if len(cells) > 5 else 6.4, 4.2), ax=ax)
-    lines: list[np.ndarray] = []
-    lasts: list[int] = []
-    for index, colour in zip(cells, colours(len(cells)), strict=True):
-        cell = data.isel(dict(zip(axes, index, strict=True)))
+    within = axes
+    if ax is None and count > len(COLOURS):
+        within = [max(axes, key=data.sizes.get)]
+    across = [name for name in axes if name not in within]
+    titles = cell_labels(data, across)
+    columns = min(len(titles), 2 if len(titles) == 4 else _MOST_COLUMNS)
+    rows, is_long = math.ceil(len(titles) / columns), count // len(titles) > _MOST_INSIDE
+    width, height = (6.4, 4.2) if len(titles) == 1 else (4.2, 3.4)
+    size = columns * (width + 2.2 * is_long), rows * height
+    figure, grid = new_figure(rows, columns, size, ax=ax, sharex=True, sharey=True)
+    panels = np.ravel(grid)
+    for panel in panels[len(titles) :]:
+        panel.set_visible(False)
+
+    drawn = []
+    for panel, title, part in zip(panels, titles, _cells(data, across), strict=False):
+        drawn += _draw_panel(panel, part, metric, within, goal)
+        if title:
+            panel.set_title(title, fontsize="medium")
+    for panel in np.reshape(panels, (rows, -1))[:, 0]:
+        has_band = data["status"].size > count
+        panel.set_ylabel(axis_label(metric) + "\nmean and 95% interval" * has_band)
+    _scale(panels[0], drawn, goal)
+    return figure
+
+
+def _cells(data: Any, names: list[str]) -> list[Any]:
+    indices = np.ndindex(*(data.sizes[name] for name in names))
+    return [data.isel(dict(zip(names, index, strict=True))) for index in indices]
+
+
+def _draw_panel(ax: Any, data: Any, metric: str, names: list[str], goal: float | None) -> list[Any]:
+    labels, drawn = cell_labels(data, names), []
+    looks = zip(colours(len(labels)), itertools.cycle(DASHES))
+    for cell, label, (colour, dash) in zip(_cells(data, names), labels, looks, strict=True):
         step, mean, margin = _pooled(cell, metric)
         ax.fill_between(step, mean - margin, mean + margin, color=colour, alpha=0.2, linewidth=0)
         outcomes = np.ravel(cell["outcome"])
         notes = [
-            kind if len(outcomes) == 1 else f"{count} of {len(outcomes)} {kind}"
-            for kind in ("diverged", "unfinished", "interrupted")
+            f"({kind})" if len(outcomes) == 1 else f"({count} of {len(outcomes)} {kind})"
+            for kind in FAILURES
             if (count := np.sum(outcomes == kind))
         ]
-        label = " ".join([cell_label(cell, axes), *(f"({note})" for note in notes)]).strip()
-        ax.plot(step, mean, color=colour, label=label or None)
+        look = {"color": colour, "linestyle": dash, "marker": "o" if len(step) == 1 else ""}
+        ax.plot(step, mean, label=" ".join([label, *notes]).strip() or None, **look)
         if "diverged" in outcomes:
-            ax.plot(step[-1:], mean[-1:], "X", color=colour, markersize=9)
-        lines.append(mean)
-        lasts.extend(step[-1:])
-
-    means = np.concatenate(lines)
-    if spans_decades(means) and means.min() > 0:
-        ax.set_yscale("log")
-        ax.set_ylim(means.min() / 2, means.max() * 2)
-    if lasts and max(lasts) > 10 * min(lasts):
-        ax.set_xscale("symlog", linthresh=10, linscale=0.3)
-    ax.set(xlabel="steps", ylabel=f"{axis_label(metric)} (mean and 95% interval)")
-    ax.set_xlim(left=0)
+            ax.plot(step[-1:], mean[-1:], FAILURES["diverged"], color=colour, markersize=9)
+        drawn.append((step, mean, margin))
+    if goal is not None:
+        ax.axhline(goal, color="0.4", linewidth=0.8, label=f"goal: {goal:g}")
+    ax.set_xlabel("steps")
+    ax.tick_params(labelbottom=True)
     ax.grid(alpha=0.3)
     if ax.get_legend_handles_labels()[0]:
-        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(cells) > 5 else {}
-        ax.legend(fontsize="small", frameon=False, **beside)
-    return figure
+        beside = (
+            {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(labels) > _MOST_INSIDE else {}
+        )
+        ax.legend(fontsize="small", frameon=False, handlelength=2.6, **beside)
+    return drawn
+
+
+def _scale(ax: Any, drawn: list[Any], goal: float | None) -> None:
+    _, means, margins = map(np.concatenate, zip(*drawn, strict=True))
+    lines = np.append(means, [] if goal is None else goal)
+    fit_y_axis(ax, lines, np.concatenate([lines, means - margins, means + margins]))
+    lasts = [step[-1] for step, _, _ in drawn if len(step)]
+    if lasts and max(lasts) > 10 * min(lasts):
+        ax.set_xscale("symlog", linthresh=10, linscale=0.3)
+    elif lasts and 10 <= max(lasts) < 1e6:
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        ax.locator_params("x", nbins=5, integer=True)
+    ax.set_xlim(left=0)
 
 
 def _pooled(cell: Any, metric: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Circle, FancyArrowPatch
 
-_KINDS: tuple[dict[str, Any], ...] = ({"color": "black"}, {"color": "#CC79A7"})
+from advjax.plot.style import COLOURS
+
+_KINDS: tuple[dict[str, Any], ...] = ({"color": "black"}, {"color": COLOURS[0]})
 
 
 def draw_graph(ax: Any, labels: Sequence[str], edges: Sequence[tuple[int, int, str, int]]) -> None:

@@ -33,18 +33,17 @@ def draw_grid(
     figure.colorbar(
         image,
         cax=ax.inset_axes((1 + 0.2 / width / inches, 0, 0.2 / width / inches, 1)),
-        label="value",
+        label="value (discounted reward)",
     )
     ink = np.where(np.nan_to_num(image.norm(values).filled(1), nan=1) < 0.55, "white", "black")
 
-    for action, arrow in enumerate(arrows if shares is not None else ""):
-        assert shares is not None
-        lengths = shares[:, action].reshape(cells.shape)
+    for arrow, share in zip(arrows, () if shares is None else shares.T, strict=False):
+        lengths = share.reshape(cells.shape)
         y, x = np.nonzero((lengths > 0.02) & ~np.isnan(values))
         dx, dy = np.outer(_DIRECTIONS[arrow], 0.44 * lengths[y, x])
         in_cells = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "xy"}
         if len(x):
-            ax.quiver(x, y, dx, dy, color=ink[y, x], width=0.045, headwidth=4, **in_cells)
+            ax.quiver(x, y, dx, dy, color=ink[y, x], width=0.04, minshaft=2, **in_cells)
 
     if max(height, width) <= _MOST_LABELLED:
         for y, x in np.argwhere(~np.isin(cells, [".", "#"])):

@@ -13,8 +13,9 @@ from advjax.core.archive import replacing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-
-_UNITS = {"dt": "dt (seconds)", "gamma": "γ (discount over one second)"}
+# Shapes and dashes repeat what the colours say, and show lines that lie on one another.
+MARKERS = "osDvP*h"
+DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)), (0, (1.2, 1.2)))
 
 
 class _ShownOnce(Figure):
@@ -70,18 +71,27 @@ def colours(count: int) -> Sequence[Any]:
     return list(mpl.colormaps["viridis"](np.linspace(0, 0.9, count)))
 
 
-def axis_label(name: str) -> str:
-    return _UNITS.get(name.rsplit(".", 1)[-1], name.replace("_", " "))
-
-
-def spans_decades(values: Any) -> bool:
+def spans_decades(values: Any, ratio: float = 30) -> bool:
     """Whether `values` read better on a log scale. Zeros, which one cannot show, are ignored."""
     values = np.asarray(values, float)
     values = values[np.isfinite(values) & (values != 0)]
-    return bool(len(values) and values.min() > 0 and values.max() > 30 * values.min())
+    return bool(len(values) and values.min() > 0 and values.max() > ratio * values.min())
 
 
-def cell_label(cell: Any, names: Sequence[str]) -> str:
-    """Name a cell of a sweep by its coordinates."""
-    values = {name: cell[name].item() for name in names}
-    return ", ".join(v if isinstance(v, str) else f"{name} = {v:g}" for name, v in values.items())
+def fit_y_axis(ax: Any, lines: np.ndarray, bands: np.ndarray, log_ratio: float = 30) -> None:
+    """Scale the axis to the lines, so that one wide band cannot flatten them all."""
+    lines, bands = lines[np.isfinite(lines)], bands[np.isfinite(bands)]
+    if not len(lines):
+        ax.set_yticks([])
+        return
+    low, high = lines.min(), lines.max()
+    if low > 0 and spans_decades(lines, log_ratio):
+        ax.set_yscale("log")
+        ax.set_ylim(low / 2, high * 2)
+    elif high < 0 and spans_decades(-lines, log_ratio):
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(-high / 2)), subs=range(2, 10))
+        ax.set_ylim(low * 2, high / 2)
+    elif high > low:
+        span = high - low
+        low, high = max(bands.min(), low - span), min(bands.max(), high + span)
+        ax.set_ylim(low - 0.05 * span, high + 0.05 * span)
