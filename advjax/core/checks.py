@@ -22,7 +22,8 @@ def require(name: str, value: Real, holds: Callable[[np.ndarray], Any], allowed:
         raise TypeError(f"{name} must be a number, {allowed}; got {value!r}")
     wrong = ~(np.isfinite(array) & holds(array))
     if wrong.any():
-        raise ValueError(f"{name} must be {allowed}; got {array[wrong].flat[0]:g}")
+        found = str(array[wrong].flat[0]).removesuffix(".0")
+        raise ValueError(f"{name} must be {allowed}; got {found}")
 
 
 def require_positive(name: str, value: Real) -> None:
@@ -31,6 +32,10 @@ def require_positive(name: str, value: Real) -> None:
 
 def require_non_negative(name: str, value: Real) -> None:
     require(name, value, lambda x: x >= 0, "finite and at least 0")
+
+
+def require_fraction(name: str, value: Real) -> None:
+    require(name, value, lambda x: (x >= 0) & (x <= 1), "from 0 to 1")
 
 
 def refuse_where(reason: str, condition: Callable[..., Any], *values: Real) -> None:
@@ -55,6 +60,11 @@ def real_dtype(dtype: Any) -> np.dtype[Any]:
     if dtype is None or np.dtype(dtype) not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float32 or float64; got {dtype!r}")
     return np.dtype(dtype)
+
+
+def missing_extra(feature: str, extra: str, requirement: str) -> ImportError:
+    """The error for an absent extra, with a command that works however advjax was installed."""
+    return ImportError(f'{feature} needs the extra `{extra}`: pip install "{requirement}"')
 
 
 def unknown(kind: str, name: Any, known: Iterable[str]) -> ValueError:

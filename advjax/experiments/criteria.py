@@ -19,3 +19,9 @@ def _criterion(metric: str, threshold: float, is_below: bool) -> Criterion:
         raise TypeError(f"metric must be a name, such as 'policy_error'; got {metric!r}")
     require("threshold", threshold, lambda x: x.ndim == 0, "one finite number")
     return Criterion(metric, float(threshold), is_below)
+
+
+def read_criterion(text: str) -> Criterion:
+    """The criterion that a result's settings hold as text."""
+    metric, sign, threshold = text.removeprefix("mean ").rsplit(" ", 2)
+    return Criterion(metric, float(threshold), sign == "<")

@@ -1,5 +1,6 @@
 """Components as JSON and arrays. Reading them back imports nothing and runs no stored code."""
 
+import dataclasses
 import hashlib
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -55,11 +56,14 @@ def decode(stored: Any, arrays: Mapping[str, np.ndarray], given: Any = None) -> 
     values = {name: decode(item, arrays, twins.get(name)) for name, item in members.items()}
     if "dict" in stored:
         return values
-    cls = type(given) if "own class" in stored else _built_in_classes()[stored["class"]]
+    cls = type(given) if "own class" in stored else _built_in_classes().get(stored["class"])
+    if cls is None:
+        raise ValueError(f"The file holds a {stored['class']}, which this advjax lacks; upgrade")
     if issubclass(cls, Space):
         return cls(**values)
     # A field that was added since the file was written takes its default.
-    return assemble(cls, ({f.name: f.default for f in fields(cls)} | values).items())
+    added = {f.name: _default(f) for f in fields(cls) if f.name not in values}
+    return assemble(cls, (added | values).items())
 
 
 def describe(root: Any) -> dict[str, Any]:
@@ -77,6 +81,12 @@ def uses_own_code(root: Any) -> bool:
     return any(
         not is_built_in(type(value)) if isinstance(value, Component | Space) else callable(value)
         for _, value in paths.walk(root)
+    )
+
+
+def _default(field: dataclasses.Field[Any]) -> Any:
+    return (
+        field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
     )
 
 

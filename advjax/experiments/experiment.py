@@ -54,7 +54,9 @@ class Experiment(Component):
             if isinstance(part, type) and issubclass(part, kind):
                 raise TypeError(f"{name} must be an instance: write {part.__name__}()")
             if not isinstance(part, kind):
-                raise TypeError(f"{name} must be an advjax.{kind.__name__}; got {part!r}")
+                raise TypeError(
+                    f"{name} must be an advjax.{kind.__name__}; got {part!r}. {_HINTS[name](part)}"
+                )
         for name in ("dt", "gamma", "states", "actions"):
             if not hasattr(self.env, name):
                 raise TypeError(
@@ -133,6 +135,18 @@ _KINDS: dict[str, type] = {
     "learner": Learner,
     "exploration": Exploration,
     "experience": Experience,
+}
+
+
+_HINTS = {
+    "env": lambda part: (
+        "The environment comes first, and then the learner."
+        if isinstance(part, Learner)
+        else "For one of Gymnasium's, pass aj.FiniteMDP.from_gymnasium(it), or write an aj.Plant."
+    ),
+    "learner": lambda part: "Try aj.AdvantageUpdating().",
+    "exploration": lambda part: "Try aj.EpsilonGreedy(0.1).",
+    "experience": lambda part: "Try aj.Trajectories().",
 }
 
 

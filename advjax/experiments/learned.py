@@ -9,7 +9,7 @@ import numpy as np
 from advjax.core.arrays import Tree, cast_reals
 from advjax.engine.stages import numerics
 from advjax.experiments import paths
-from advjax.experiments.encoding import uses_own_code
+from advjax.experiments.encoding import describe, uses_own_code
 from advjax.experiments.paths import Path
 
 
@@ -40,7 +40,11 @@ class Learned(NamedTuple):
     def act(self, states: Any, dtype: Any) -> np.ndarray:
         """Greedy actions, as [cells, learners, batch, ...]."""
         parts = self._require_parts()
-        states = as_batch(states, parts["env"].states)
+        space = parts["env"].states
+        grid, states = (
+            np.shape(states)[: np.ndim(states) - len(space.shape)],
+            as_batch(states, space),
+        )
         swept = {path: values for path, values in self.swept.items() if path[0] in parts}
         with numerics():
             arguments = cast_reals((parts, list(swept.values()), states), dtype)
@@ -48,7 +52,22 @@ class Learned(NamedTuple):
             act = jax.jit(
                 functools.partial(_act) if uses_own_code(parts) else _act, static_argnums=0
             )
-            return np.array(act(tuple(swept), *arguments, self.parameters()))
+            actions = np.array(act(tuple(swept), *arguments, self.parameters()))
+        batch = grid if len(grid) > 1 else (len(states),)
+        return actions.reshape(*actions.shape[:2], *batch, *actions.shape[3:])
+
+    def only(self, chosen: np.ndarray, cells: np.ndarray) -> "Learned":
+        """The `chosen` cells, at the positions `cells` of a smaller sweep."""
+        swept = {path: values[chosen] for path, values in self.swept.items()}
+        leaves = {name: leaf[chosen] for name, leaf in self.leaves.items()}
+        return self._replace(cells=cells, swept=swept, leaves=leaves)
+
+    def settings(self, of_run: dict[str, Any]) -> dict[str, Any]:
+        """The run's settings, with those of this variant's first cell in place of its own."""
+        if self.parts is not None:
+            others = {k: v for k, v in of_run.items() if k.split(".")[0] not in self.parts}
+            of_run = others | describe(self.parts)
+        return of_run | {".".join(path): values[0].item() for path, values in self.swept.items()}
 
     def _require_parts(self) -> dict[str, Any]:
         if self.parts is None:
@@ -73,11 +92,10 @@ def _act(where: tuple[Path, ...], parts: Any, swept: Any, states: Any, parameter
 
 
 def as_batch(states: Any, space: Any, name: str = "states") -> np.ndarray:
-    """`states` as [batch, ...]. One state, or a flat list of one-number states, will do."""
+    """`states` as [batch, ...]. One state, a grid, or a flat list of one-number states will do."""
     batch = space.read(states)
-    if batch.shape == space.shape or (space.shape == (1,) and batch.ndim <= 1):
-        batch = batch.reshape(-1, *space.shape)
-    if batch.shape[1:] != space.shape:
+    is_flat = space.shape == (1,) and batch.ndim <= 1
+    if not is_flat and batch.shape[batch.ndim - len(space.shape) :] != space.shape:
         wanted = ", ".join(["batch", *map(str, space.shape)])
         raise ValueError(f"{name} must have shape [{wanted}]; got {list(batch.shape)}")
-    return batch
+    return batch.reshape(-1, *space.shape)

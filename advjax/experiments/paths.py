@@ -31,7 +31,9 @@ def get(node: Any, path: Path) -> Any:
 def find(root: Any, name: str) -> Path:
     """The one field that `name` means: "dt", "env.dt", or any dotted part of its path."""
     words = tuple(str(name).split("."))
-    paths = [path for path, _ in walk(root)]
+    # What a builder worked out, such as an MDP's tables, is no setting.
+    derived = [path for path, part in walk(root) if not getattr(part, "holds_settings", True)]
+    paths = [path for path, _ in walk(root) if not any(path[: len(d)] == d for d in derived)]
     if words in paths:
         return words
     matches = [path for path in paths if path[-1] == words[-1] and _in_order(words, path)]
@@ -41,7 +43,12 @@ def find(root: Any, name: str) -> Path:
         )
     if not matches:
         names = (".".join(path) if len(words) > 1 else path[-1] for path in paths if len(path) > 1)
-        raise unknown("field", name, dict.fromkeys(names))
+        parts = [type(p).__name__ for p in children(root).values() if isinstance(p, Component)]
+        raise ValueError(
+            f"{unknown('field', name, dict.fromkeys(names))}. Those are the fields of "
+            f"{', '.join(parts)}. To vary anything else, sweep whole parts: "
+            'over={"env": [...]} or over={"learner": [...]}.'
+        )
     return matches[0]
 
 

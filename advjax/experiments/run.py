@@ -32,8 +32,8 @@ from advjax.experiments.tabulate import Part, refuse_clashes, tabulate
 
 
 def run(
-    env: Environment,
-    learner: Learner,
+    env: Environment | Sequence[Environment] | Mapping[str, Environment],
+    learner: Learner | Sequence[Learner] | Mapping[str, Learner] | None = None,
     *,
     learners: int = 100,
     steps: int | None = None,
@@ -54,6 +54,7 @@ def run(
     """Let a population of independent learners learn `env`, on every core or accelerator.
 
     Args:
+        env, learner: one of each; or a list to compare, or a dict that also names them.
         learners: the size of the population.
         steps: the most steps that each learner takes; 10,000 unless `seconds` is given.
         seconds: the same budget in the problem's own time.
@@ -84,7 +85,9 @@ def run(
     repeats = None if repeats is None else whole_number("repeats", repeats, least=1)
     if not isinstance(until, Criterion | None):
         raise TypeError(f'until must be like aj.below("policy_error", 1e-3); got {until!r}')
-    sweep = Sweep(over, paired, repeats)
+    if not isinstance(checkpoint, str | os.PathLike | None):
+        raise TypeError(f'checkpoint must name a folder, such as "my-run"; got {checkpoint!r}')
+    sweep = Sweep(over, paired, repeats, env=env, learner=learner)
     require_room(sweep.cells, learners)
     given = {"exploration": exploration, "experience": experience, "metrics": metrics}
     variants = sweep.variants({"env": env, "learner": learner, **given})

@@ -12,8 +12,21 @@ from advjax.experiments.encoding import NeedsUserCodeError, decode
 from advjax.experiments.learned import Learned
 from advjax.experiments.result import Result
 
+_OTHER_WRITERS = {
+    ".csv": "result.to_dataframe().to_csv(path)",
+    ".xlsx": "result.to_dataframe().to_excel(path)",
+    ".parquet": "result.to_dataframe().to_parquet(path)",
+    ".nc": "result.data.to_netcdf(path)",
+    **dict.fromkeys([".png", ".pdf", ".svg"], "result.plot().savefig(path)"),
+}
+
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
+    file = Path(path).expanduser()
+    if file.is_dir():
+        raise IsADirectoryError(f"A result is one file, and {file} is a folder; give a file's name")
+    if writer := _OTHER_WRITERS.get(file.suffix.lower()):
+        raise ValueError(f"save writes an .npz archive for aj.load. For {file.name}, use {writer}.")
     arrays: dict[str, np.ndarray] = {}
 
     def stored(name: str, array: np.ndarray) -> str:
@@ -46,9 +59,6 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         "coordinates": table("coordinate", result.coordinates),
         "variants": [variant(f"variant/{i}", learned) for i, learned in enumerate(result.learned)],
     }
-    file = Path(path).expanduser()
-    if file.is_dir():
-        raise IsADirectoryError(f"A result is one file, and {file} is a folder; give a file's name")
     archive.writable_folder("The result's folder", file.parent)
     archive.write(file, "result", manifest, arrays)
 
@@ -62,7 +72,13 @@ def load(
     passing the `env` or `learner` that held them restores the policy. Only their code is used:
     every number comes from the file.
     """
-    manifest, arrays = archive.read(Path(path).expanduser(), "result")
+    file = Path(path).expanduser()
+    if file.is_dir():
+        raise IsADirectoryError(
+            f"{file} is a folder, and load reads the file that result.save wrote. "
+            "To resume from a checkpoint's folder, repeat the call of run."
+        )
+    manifest, arrays = archive.read(file, "result")
     given = {"env": env, "learner": learner}
 
     def table(entries: dict[str, Any]) -> Any:

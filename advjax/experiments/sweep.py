@@ -15,8 +15,12 @@ from advjax.experiments.experiment import Experiment
 from advjax.experiments.paths import Path
 from advjax.experiments.profiles import complete
 
-# Results already have a dimension called "learner": the members of the population.
-_RENAMED = {"learner": "algorithm"}
+_DEFAULTED = ("exploration", "experience")
+
+
+def axis_name(name: str) -> str:
+    """Results already have a dimension called "learner": the members of the population."""
+    return "algorithm" if name == "learner" else name
 
 
 class Variant(NamedTuple):
@@ -38,16 +42,23 @@ class Variant(NamedTuple):
 class Sweep:
     """The cells of `over`, in a grid. Paired names share one dimension, named after the first."""
 
-    def __init__(self, over: Any, paired: bool | Sequence[str], repeats: int | None) -> None:
+    def __init__(
+        self, over: Any, paired: bool | Sequence[str], repeats: int | None, **parts: Any
+    ) -> None:
+        """A list or dict in place of one of `parts` is an axis too."""
         if not isinstance(over, Mapping | None):
             raise TypeError(f'over must be a dict, such as {{"dt": [1, 0.1]}}; got {over!r}')
         if "seed" in (over or {}):
             raise ValueError("seed is not an axis; repeats=n runs each cell with n sets of draws")
-        self.values = {name: _listed(name, values) for name, values in (over or {}).items()}
+        several = {name: p for name, p in parts.items() if isinstance(p, list | tuple | Mapping)}
+        for name in several.keys() & (over or {}):
+            raise ValueError(f"{name} is a list and is also in over; give its values once")
+        over = {**several, **(over or {})}
+        self._names = {name: [*map(str, v)] for name, v in over.items() if _are_named_parts(v)}
+        self.values = {name: _listed(name, values) for name, values in over.items()}
         together = _paired_names(paired, self.values)
         self._dimension = {
-            name: _RENAMED.get(lead := together[0] if name in together else name, lead)
-            for name in self.values
+            name: axis_name(together[0] if name in together else name) for name in self.values
         }
         self.sizes = {self._dimension[name]: len(values) for name, values in self.values.items()}
         self._repeats = repeats
@@ -61,7 +72,7 @@ class Sweep:
 
     def coordinates(self) -> dict[str, tuple[tuple[str], np.ndarray]]:
         labelled = {
-            _RENAMED.get(name, name): ((self._dimension[name],), _labels(values))
+            axis_name(name): ((self._dimension[name],), _labels(self._names.get(name, values)))
             for name, values in self.values.items()
         }
         if self._repeats is not None:
@@ -85,21 +96,29 @@ class Sweep:
         objects = [name for name, values in self.values.items() if not _are_numbers(values)]
         for cells in self._groups(np.arange(self.cells), objects, indices):
             picks = {name: self.values[name][indices[name][cells[0]]] for name in objects}
-            base = complete(parts | {name: picks.pop(name) for name in parts if name in picks})
+            given = parts | {name: picks.pop(name) for name in parts if name in picks}
+            base = complete(given)
             for name in sorted(picks, key=lambda name: name.count(".")):
                 base = paths.changed(base, {paths.find(base, name): picks[name]}, validate=False)
             where = {name: paths.find(base, name) for name in self.values}
             _refuse_twins(where)
 
-            def build(cell: int, base: Any = base, where: Any = where) -> Experiment:
+            def build(cell: int, base: Any = base, where: Any = where) -> dict[str, Any]:
                 names = [name for name in self.values if name not in parts]
                 chosen = {where[n]: self.values[n][indices[n][cell]] for n in names}
-                return Experiment(**paths.changed(base, chosen))
+                return paths.changed(base, chosen)
 
-            first = build(cells[0])
+            first = Experiment(**build(cells[0]))
             data = [n for n in self.values if n not in objects and _is_data(first, where[n])]
-            for group in self._groups(cells, [n for n in self.values if n not in data], indices):
-                experiment = first if group[0] == cells[0] else build(group[0])
+            static = [name for name in self.values if name not in data]
+            # Cells that share a compiled job share its defaults. Others get their own, as if alone.
+            has_own_env = all(where[name][0] != "env" for name in data)
+            reached = {path[0] for path in where.values()}
+            afresh = {n: None for n in _DEFAULTED if given[n] is None and n not in reached}
+            for group in self._groups(cells, static, indices):
+                experiment = first
+                if set(static) - set(parts):
+                    experiment = Experiment(**build(group[0]) | (afresh if has_own_env else {}))
                 swept = {
                     where[n]: np.asarray(self.values[n], float)[indices[n][group]] for n in data
                 }
@@ -118,8 +137,16 @@ class Sweep:
         return np.split(cells[np.argsort(group, kind="stable")], np.cumsum(counts)[:-1])
 
 
+def _are_named_parts(values: Any) -> bool:
+    """Any other dict is one value, such as a plant's `params`."""
+    is_dict = isinstance(values, Mapping)
+    return is_dict and all(isinstance(value, Component) for value in values.values())
+
+
 def _listed(name: str, values: Any) -> Any:
-    if hasattr(values, "__array__"):
+    if _are_named_parts(values):
+        values = list(values.values())
+    elif hasattr(values, "__array__"):
         values = np.atleast_1d(np.asarray(values))
     elif isinstance(values, set | frozenset):
         values = sorted(values)

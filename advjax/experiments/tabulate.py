@@ -1,7 +1,7 @@
 """Lays the engine's ledgers out as labelled variables."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,6 +80,18 @@ def in_sweep_order(
     if len(arrays) > 1:
         arrays = [np.concatenate(arrays)[np.argsort(np.concatenate(cells))]]
     return arrays[0].reshape((*shape, *arrays[0].shape[1:]))
+
+
+def taken(variables: Variables, positions: Mapping[str, Any]) -> Variables:
+    """`variables` at one position, or an array of them, along some of their dimensions."""
+
+    def take(dimensions: tuple[str, ...], array: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+        for axis, name in reversed(list(enumerate(dimensions))):
+            if name in positions:
+                array = np.asarray(array.take(positions[name], axis))
+        return tuple(name for name in dimensions if np.ndim(positions.get(name, ()))), array
+
+    return {name: take(*entry) for name, entry in variables.items()}
 
 
 def _marks_reached(part: Part) -> np.ndarray:

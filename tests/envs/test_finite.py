@@ -171,7 +171,7 @@ def test_gymnasium_by_name_or_by_object(monkeypatch):
     with pytest.raises(TypeError, match="does not publish its transitions"):
         F.from_gymnasium("CartPole-v1")
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    with pytest.raises(ImportError, match="pip install gymnasium"):
+    with pytest.raises(ImportError, match='extra `gymnasium`: pip install "gymnasium"'):
         F.from_gymnasium("FrozenLake-v1")
 
 

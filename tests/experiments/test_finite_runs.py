@@ -128,3 +128,15 @@ def test_a_grid_plot_shows_the_values_and_the_policy():
     plt.close("all")
     with pytest.raises(ValueError, match="from a grid"):
         aj.plot_grid(F.random(4, 2))
+
+
+def test_a_grid_plot_takes_what_solve_and_run_return():
+    line = F.from_grid("S.G")
+    result = aj.run(line, aj.QLearning(), over={"alpha": [0.5, 1]}, learners=2, steps=200, record=1)
+    for found in (aj.solve(line), result.sel(alpha=1)):
+        ax = aj.plot_grid(line, found).axes[0]
+        np.testing.assert_allclose(ax.images[1].get_array()[0, :2], [0.9, 1])
+        assert (ax.collections[0].U > 0).all()
+    plt.close("all")
+    with pytest.raises(ValueError, match=r"result.sel\({'alpha': 0.5}\)"):
+        aj.plot_grid(line, result)

@@ -50,3 +50,26 @@ def test_the_settings_and_versions_are_kept(sweep):
     attributes = sweep.data.attrs
     assert (attributes["seed"], attributes["env.gamma"]) == (0, 0.9)
     assert attributes["advjax_version"] == aj.__version__
+
+
+def test_a_grid_of_states_keeps_its_shape(sweep):
+    states = np.linspace(-1, 1, 6).reshape(2, 3, 1)
+    flat = sweep.policy(states.ravel())
+    np.testing.assert_array_equal(sweep.policy(states), flat.reshape(2, 3, 100, 2, 3, 1))
+
+
+def test_tables_have_a_row_for_each_run_learner_or_step(sweep):
+    cell = sweep.data.sel(dt=0.1, alpha=0.4)
+    runs, learners, steps = (
+        sweep.to_dataframe(per).query("dt == 0.1 and alpha == 0.4")
+        for per in ("run", "learner", "step")
+    )
+    assert [*runs.columns[:4]] == ["dt", "alpha", "outcome", "steps_to_learn"]
+    assert runs.steps_to_learn.item() == cell.steps_to_learn
+    assert runs.final_policy_error.item() == pytest.approx(cell.final_policy_error.values.mean())
+    np.testing.assert_array_equal(learners.final_policy_error, cell.final_policy_error)
+    np.testing.assert_array_equal(steps.policy_error, cell.policy_error.dropna("step"))
+    assert sweep.to_dataframe().query("alpha == 9").final_policy_error.isna().all()
+    assert len(sweep.sel(dt=1, alpha=9).to_dataframe()) == 1
+    with pytest.raises(ValueError, match="Did you mean 'step'"):
+        sweep.to_dataframe("steps")

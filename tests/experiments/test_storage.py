@@ -4,6 +4,7 @@ from own_parts import Cart, Counter, counted, gain
 from support import DATA, LEARNED
 
 import advjax as aj
+from advjax.experiments.encoding import decode
 
 STATES = [[0.3], [-1]]
 
@@ -72,8 +73,15 @@ def test_wrong_files_are_named(tmp_path):
         aj.load(tmp_path / "text")
     with pytest.raises(FileNotFoundError):
         aj.load(tmp_path / "missing")
+    with pytest.raises(IsADirectoryError, match="repeat the call of run"):
+        aj.load(tmp_path)
+    result = aj.run(aj.LQR(), aj.QLearning(), steps=1)
     with pytest.raises(IsADirectoryError, match="is a folder"):
-        aj.run(aj.LQR(), aj.QLearning(), steps=1).save(tmp_path)
+        result.save(tmp_path)
+    with pytest.raises(ValueError, match=r"to_dataframe\(\).to_csv"):
+        result.save(tmp_path / "table.csv")
+    with pytest.raises(ValueError, match="holds a Novelty, which this advjax lacks"):
+        decode({"class": "Novelty", "fields": {}}, {})
 
 
 def test_a_stored_result_of_format_1_opens():

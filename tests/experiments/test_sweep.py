@@ -5,6 +5,7 @@ from own_parts import Cart, Counter, counted
 from support import LEARNED
 
 import advjax as aj
+from advjax.experiments.sweep import Sweep
 
 
 class Recorder(Counter):
@@ -70,6 +71,49 @@ def test_each_swept_learner_gets_its_own_default_exploration():
     options = {"learners": 3, "steps": 50, "record": 1}
     swept = aj.run(mdp, rules[0], over={"learner": rules}, **options).data.final_reward
     np.testing.assert_allclose(swept[1], aj.run(mdp, rules[1], **options).data.final_reward)
+
+
+def test_a_dict_names_the_parts_that_it_sweeps():
+    rules = {"slow": Counter(increment=1), "fast": Counter(increment=3)}
+    for call in ({"learner": rules}, {"over": {"learner": rules}}):
+        counts = aj.run(Cart(), metrics=counted, steps=2, **call).data.final_count
+        assert counts.mean("learner").to_series().to_dict() == {"slow": 2, "fast": 6}
+
+
+def test_a_cell_with_its_own_problem_gets_the_defaults_that_it_would_alone():
+    trap = aj.FiniteMDP.from_arrays(np.eye(3)[None, [1, 2, 2]], [1, 1, 1])
+    parts = {"learner": aj.QLearning(), "exploration": None, "experience": None, "metrics": None}
+    variants = Sweep({"dt": [100, 1]}, False, None).variants({"env": trap, **parts})
+    limits = {v.experiment.env.dt: v.experiment.experience.episode_seconds for v in variants}
+    alone = {dt: aj.Experiment(trap.replace(dt=dt), aj.QLearning()) for dt in (100, 1)}
+    assert limits == {dt: each.experience.episode_seconds for dt, each in alone.items()}
+    assert limits[1] != limits[100]
+
+
+def test_dyna_explores_as_its_rule_does():
+    mdp = aj.FiniteMDP.random(3, 2)
+    assert isinstance(aj.Experiment(mdp, aj.Dyna(aj.ActorCritic())).exploration, aj.Boltzmann)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: aj.run(Counter(), Cart()), "The environment comes first"),
+        (lambda: aj.run("Taxi-v4", Counter()), "FiniteMDP.from_gymnasium"),
+        (lambda: aj.run(Cart()), "learner must be an advjax.Learner; got None"),
+        (lambda: aj.run(Cart(), [Counter()], over={"learner": [Counter()]}), "its values once"),
+        (lambda: aj.run(Cart(), Counter(), checkpoint=True), "checkpoint must name a folder"),
+        (lambda: aj.FiniteMDP(np.ones((1, 1, 1)), np.ones((1, 1))), r"from_arrays\(P, R\)"),
+        (lambda: aj.LQR(gamma=1.0000001), "got 1.0000001"),
+        (
+            lambda: aj.run(aj.FiniteMDP.from_grid("SG"), aj.QLearning(), over={"rewards": [1]}),
+            "Choose from: gamma, dt, .* sweep whole parts",
+        ),
+    ],
+)
+def test_ordinary_mistakes_are_told_the_way_out(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
 
 
 def test_a_metric_that_only_some_cells_have_is_nan_in_the_rest():

@@ -23,6 +23,8 @@ class Chain(Component):
     is_terminal: Any
     offered: Any
 
+    holds_settings = False
+
     def __repr__(self) -> str:
         return f"<{len(self.rates):,} jump rates>"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from advjax.core.checks import require
+from advjax.core.checks import require, require_fraction
 from advjax.envs.finite.model import Entries, Model, build_model
 
 ARROWS = "←↓→↑"
@@ -18,7 +18,7 @@ def read_grid(
     text: Any, rewards: Mapping[str, float] | None, step_reward: float, slip: float, terminal: str
 ) -> tuple[Model, str]:
     """The model, and the map in its plain form."""
-    require("slip", slip, lambda p: (p >= 0) & (p <= 1), "from 0 to 1")
+    require_fraction("slip", slip)
     require("step_reward", step_reward, np.isfinite, "finite")
     rewards = {"G": 1.0, **(rewards or {})}
     cells = _cells(text, {*_KNOWN, *rewards, *terminal})

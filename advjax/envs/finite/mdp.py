@@ -156,12 +156,15 @@ class FiniteMDP(Environment):
             return mdp
         return self._of_chain(mdp.chain, mdp.gamma, mdp.dt, mdp.start)
 
-    def validate(self) -> None:
+    def __post_init__(self) -> None:
         if not isinstance(self.model, Model):
             raise TypeError(
                 "Build a FiniteMDP with from_arrays(P, R), from_gymnasium, from_rates, from_grid "
                 "or random"
             )
+        super().__post_init__()
+
+    def validate(self) -> None:
         _Timing(self.gamma, self.dt)
 
     @property

@@ -43,6 +43,8 @@ class Model(Component):
     """Whether every state offers every action."""
     is_episodic: bool
 
+    holds_settings = False
+
     @property
     def successors(self) -> Any:
         return unpack(self.destinations)[0]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from advjax.core.checks import missing_extra
 from advjax.envs.finite.model import Entries, Model, build_model
 
 _CLIFF = "\n".join(["." * 12] * 3 + ["S" + "H" * 10 + "G"])
@@ -18,7 +19,8 @@ def read_gymnasium(env: Any, options: dict[str, Any]) -> tuple[Model, dict[str, 
     game = getattr(env, "unwrapped", env)
     if not hasattr(game, "P"):
         raise TypeError(
-            f"{game} does not publish its transitions as `P`. FrozenLake, CliffWalking and Taxi do."
+            f"{game} does not publish its transitions as `P`. FrozenLake, CliffWalking and Taxi "
+            "do. For continuous states, write a Plant, or use Pendulum, CartPole or MountainCar."
         )
     if getattr(game, "fickle_passenger", False):
         raise ValueError(
@@ -41,10 +43,7 @@ def _make(name: str, options: dict[str, Any]) -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise ImportError(
-            "from_gymnasium needs the extra `gymnasium`: "
-            'pip install ".[gymnasium]" in a clone of advjax, or pip install gymnasium'
-        ) from None
+        raise missing_extra("from_gymnasium", "gymnasium", "gymnasium") from None
     return gymnasium.make(name, **options)
 
 

@@ -25,7 +25,8 @@ class FiniteProfile(Profile, serves=FiniteMDP):
         return None if has_criterion else self.record
 
     def exploration(self, learner: Learner) -> Exploration:
-        return Boltzmann() if isinstance(learner, ActorCritic) else super().exploration(learner)
+        is_on_policy = isinstance(getattr(learner, "rule", learner), ActorCritic)
+        return Boltzmann() if is_on_policy else super().exploration(learner)
 
     def experience(self, learner: Learner) -> Experience:
         return Trajectories(None if is_traced(self.env) else time_limit(self.env))

@@ -16,6 +16,7 @@ from advjax.learners.least_squares_advantage import LeastSquaresAdvantage
 
 class LinearQuadraticProfile(Profile, serves=LinearQuadratic):
     def exploration(self, learner: Learner) -> Exploration:
+        learner = getattr(learner, "rule", learner)
         if isinstance(learner, LeastSquaresAdvantage):
             return EpsilonGreedy(1.0)  # a greedy action adds little to a fit
         is_quadratic = isinstance(getattr(learner, "function", False), Quadratic | None)
