@@ -45,11 +45,10 @@ def positions(data: Any, where: Mapping[str, Any] | None) -> dict[str, Any]:
 
 def _find(name: str, values: np.ndarray, wanted: Any) -> np.ndarray:
     if isinstance(wanted, slice):
-        import pandas as pd
-
-        if values.dtype.kind not in "iuf":
-            return np.arange(len(values))[pd.Index(values).slice_indexer(wanted.start, wanted.stop)]
         start, stop = wanted.start, wanted.stop
+        if values.dtype.kind not in "iuf":  # Names have no order but their positions.
+            start, stop = (e if e is None else _matches(name, values, e)[0] for e in (start, stop))
+            values = np.arange(len(values))
         low, high = sorted([-np.inf if start is None else start, np.inf if stop is None else stop])
         return np.flatnonzero((values >= low) & (values <= high))[:: wanted.step]
     found = [at for each in np.ravel(wanted).tolist() for at in _matches(name, values, each)]

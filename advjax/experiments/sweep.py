@@ -114,7 +114,7 @@ class Sweep:
             # Cells that share a compiled job share its defaults. Others get their own, as if alone.
             has_own_env = all(where[name][0] != "env" for name in data)
             reached = {path[0] for path in where.values()}
-            afresh = {n: None for n in _DEFAULTED if given[n] is None and n not in reached}
+            afresh: Any = {n: None for n in _DEFAULTED if given[n] is None and n not in reached}
             for group in self._groups(cells, static, indices):
                 experiment = first
                 if set(static) - set(parts):

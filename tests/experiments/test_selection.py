@@ -20,6 +20,7 @@ def sweep():
         ({"dt": [0.1, 0.3]}, np.s_[:, [2, 0]]),
         ({"dt": slice(0.05, None)}, np.s_[:, [0, 2]]),
         ({"algorithm": "AdvantageUpdating"}, np.s_[1]),
+        ({"algorithm": slice("QLearning")}, np.s_[:1]),
         ({"algorithm": "QLearning()", "repeat": 1}, np.s_[0, :, 1]),
         ({"learner": RULES[1], "dt": 0.1, "repeat": 0}, np.s_[1, 2, 0]),
         ({"learner": [aj.AdvantageUpdating, aj.QLearning]}, np.s_[::-1]),
