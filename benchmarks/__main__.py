@@ -14,6 +14,7 @@ SUITES = (
     "sweeps",
     "learners",
     "calls",
+    "linear_quadratic",
     "finite_mdps",
     "representations",
     "maximisers",

@@ -1,69 +1,69 @@
-"""Steps to learn, and times, for the figures in docs/linear-quadratic.md.
+"""Steps to learn linear quadratic problems, with 100 learners at their default settings.
 
-python benchmarks/linear_quadratic.py [systems] [tables] [times]
+A case's answer is the median over its runs. Its details give each cell's median and slowest run.
 """
 
-import sys
-import time
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 import advjax as aj
+from advjax.core.statistics import steps_quantile
+from advjax.paper.published import CRITERION, TABLE_2, TABLE_3
+from benchmarks.harness import Case
+from benchmarks.lqr import useful_work
 
-REACTOR = (
-    [
-        [1.38, -0.2077, 6.715, -5.676],
-        [-0.5814, -4.29, 0, 0.675],
-        [1.067, 4.273, -6.654, 5.893],
-        [0.048, 4.273, 1.343, -2.104],
-    ],
-    [[0, 0], [5.679, 0], [1.136, -3.146], [1.136, 0]],
-)
-LEARNERS = aj.AdvantageUpdating(), aj.LeastSquaresAdvantage()
+Job = Callable[[], tuple[float, float, dict[str, Any]]]
 
-
-def random_system(seed, states=4, actions=2):
-    draw = np.random.default_rng(seed).normal
-    return draw(size=(states, states)) * 2 / states**0.5, draw(size=(states, actions))
-
-
-def steps_to_learn(env, learner, over, tolerance, **options):
-    until = aj.below("policy_error", tolerance)
-    result = aj.run(env, learner, over=over, until=until, progress=False, **options)
-    return result.steps_to_learn
-
-
-def systems():
-    problems = {"double integrator": ([[0, 1], [0, 0]], [0, 1]), "batch reactor": REACTOR}
-    problems |= {f"random {seed}": random_system(seed) for seed in range(4)}
-    for name, (A, B) in problems.items():
-        for learner in LEARNERS:
-            env, over = aj.LinearQuadratic(A, B, Q=1, R=1), {"dt": [1e-2, 1e-8]}
-            repeats = 1 if name.startswith("random") else 10
-            steps = steps_to_learn(env, learner, over, 0.01, steps=100_000, repeats=repeats)
-            median, most = np.median(steps, axis=1), np.max(steps.values, axis=1)
-            print(f"{name}, {type(learner).__name__}: median {median}, most {most}", flush=True)
+_LEARNERS = {"advantage updating": aj.AdvantageUpdating, "least squares": aj.LeastSquaresAdvantage}
+_TABLES = {table.axis: table for table in (TABLE_3, TABLE_2)}
+_SYSTEMS: dict[str, tuple[Any, Any]] = {
+    "double integrator": ([[0, 1], [0, 0]], [0, 1]),
+    "batch reactor": (
+        [
+            [1.38, -0.2077, 6.715, -5.676],
+            [-0.5814, -4.29, 0, 0.675],
+            [1.067, 4.273, -6.654, 5.893],
+            [0.048, 4.273, 1.343, -2.104],
+        ],
+        [[0, 0], [5.679, 0], [1.136, -3.146], [1.136, 0]],
+    ),
+}
+for _seed in range(4):
+    _draw = np.random.default_rng(_seed).normal
+    _SYSTEMS[f"random {_seed}"] = _draw(size=(4, 4)), _draw(size=(4, 2))
 
 
-def tables():
-    dts = [1, *(first * 10.0**-power for power in range(1, 9) for first in (3, 1))]
-    for over in ({"dt": dts}, {"noise": range(17)}):
-        steps = steps_to_learn(aj.LQR(), LEARNERS[1], over, 1e-3, steps=3000, repeats=100)
-        for value, row in zip(*over.values(), steps.values, strict=True):
-            print(*over, f"{value:g}: median {np.median(row):g}, most {row.max():g}")
+def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
+    # The learners are meant to differ, so their answers need not agree.
+    once: dict[str, Any] = {"tolerance": math.inf, "is_repeated": False}
+    for name in [] if quick else _SYSTEMS:
+        for learner in _LEARNERS:
+            options = {"name": name, "learner": learner, "repeats": 1 if "random" in name else 10}
+            yield Case(name, learner, "linear_quadratic:system", options, **once)
+    for axis in ["dt"] if quick else _TABLES:
+        options = {"axis": axis, "repeats": 1 if quick else 100}
+        yield Case(f"LQR by {axis}", "least squares", "linear_quadratic:table", options, **once)
 
 
-def times():
-    for A, B in (REACTOR, random_system(0, 10, 3)):
-        for learner, steps in zip(LEARNERS, (5000, 100), strict=True):
-            seconds = []
-            for _ in range(2):
-                start = time.perf_counter()
-                aj.run(aj.LinearQuadratic(A, B, 1, 1), learner, steps=steps, progress=False)
-                seconds.append(round(time.perf_counter() - start, 2))
-            print(f"{len(A)} states, {type(learner).__name__}, {steps} steps: {seconds} s")
+def system(name: str, learner: str, repeats: int) -> Job:
+    env, until = aj.LinearQuadratic(*_SYSTEMS[name], Q=1, R=1), aj.below("policy_error", 0.01)
+    options = {"until": until, "steps": 100_000, "repeats": repeats}
+    return _job(env, _LEARNERS[learner](), "dt", [1e-2, 1e-8], **options)
 
 
-if __name__ == "__main__":
-    for name in sys.argv[1:] or ["systems", "tables", "times"]:
-        {"systems": systems, "tables": tables, "times": times}[name]()
+def table(axis: str, repeats: int) -> Job:
+    values = [row.setting for row in _TABLES[axis].rows]
+    options = {"until": CRITERION, "steps": 3000, "repeats": repeats}
+    return _job(aj.LQR(), aj.LeastSquaresAdvantage(), axis, values, **options)
+
+
+def _job(env: Any, learner: Any, axis: str, values: list[float], **options: Any) -> Job:
+    def job() -> tuple[float, float, dict[str, Any]]:
+        result = aj.run(env, learner, over={axis: values}, progress=False, **options)
+        median, most = (steps_quantile(result.steps_to_learn.values, q).tolist() for q in (0.5, 1))
+        return *useful_work(result), {axis: values, "median": median, "most": most}
+
+    return job

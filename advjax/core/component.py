@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
+import inspect
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import jax
@@ -28,7 +30,10 @@ class Component:
     """False if the host must work something out afresh when one of the numbers changes."""
 
     def __init_subclass__(cls) -> None:
+        has_own_init = "__init__" in vars(cls)
         dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+        if not has_own_init:
+            cls.__init__ = _naming_unknown_arguments(cls.__init__)  # type: ignore[method-assign]
         jax.tree_util.register_pytree_with_keys(
             cls,
             _flatten,
@@ -100,6 +105,18 @@ def tidy(field: dataclasses.Field[Any], value: Any) -> Any:
             f'To try several, pass over={{"{field.name}": [...]}} to run.'
         )
     return value
+
+
+def _naming_unknown_arguments(init: Callable[..., None]) -> Callable[..., None]:
+    _, *known = inspect.signature(init).parameters
+
+    @functools.wraps(init)
+    def checked(self: Component, *values: Any, **named: Any) -> None:
+        for name in named.keys() - known:
+            raise TypeError(*unknown(f"argument of {type(self).__name__}", name, known).args)
+        init(self, *values, **named)
+
+    return checked
 
 
 def _as_floats(value: Any) -> Any:

@@ -6,9 +6,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from advjax.core.arrays import Real, is_traced
+from advjax.core.component import assemble
 from advjax.core.time import discount, discount_slope
 from advjax.envs.linear_quadratic import LinearQuadratic
-from advjax.exact.solve import evaluate, solve
+from advjax.exact.solve import evaluate, solver
 
 
 class LinearQuadraticSolution(NamedTuple):
@@ -65,9 +66,11 @@ def solve_linear_quadratic(env: LinearQuadratic) -> LinearQuadraticSolution:
     )
 
 
-@solve.register
+@solver.register
 def _(env: LinearQuadratic, *, dtype: Any = "float64") -> LinearQuadraticSolution:
-    solution = evaluate(solve_linear_quadratic, env, dtype)
+    # The boxes play no part, but are static and follow the matrices, so each would compile anew.
+    unboxed = assemble(type(env), (vars(env) | {"states": None, "actions": None}).items())
+    solution = evaluate(solve_linear_quadratic, unboxed, dtype)
     if not is_traced(solution) and not solution.error < np.finfo(dtype).eps ** (1 / 3):
         raise ValueError(
             f"This system is too ill-conditioned to solve in {np.dtype(dtype)} at dt={env.dt:g}: "

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from advjax.core.arrays import Real
 from advjax.core.time import discount
 from advjax.envs.lqr import LQR, discounted_moments
-from advjax.exact.solve import evaluate, solve
+from advjax.exact.solve import evaluate, solver
 
 
 class LQRSolution(NamedTuple):
@@ -51,6 +51,6 @@ def solve_lqr(env: LQR) -> LQRSolution:
     return LQRSolution(k1, k2, k3, dt)
 
 
-@solve.register
+@solver.register
 def _(env: LQR, *, dtype: Any = "float64") -> LQRSolution:
     return evaluate(solve_lqr, env, dtype)

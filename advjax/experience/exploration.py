@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from advjax.core.arrays import Real, Tree
-from advjax.core.checks import require, require_positive
+from advjax.core.checks import require_fraction, require_positive
 from advjax.core.choices import Choices
 from advjax.core.lookup import pick
 from advjax.core.protocols import Environment, Exploration, Learner
@@ -25,7 +25,7 @@ class EpsilonGreedy(Exploration):
     epsilon: Real = 0.5
 
     def validate(self) -> None:
-        require_schedule("epsilon", self.epsilon, _require_probability)
+        require_schedule("epsilon", self.epsilon, require_fraction)
 
     def init(self, env: Environment, key: jax.Array) -> Tree:
         return _clock(self.epsilon)
@@ -95,10 +95,6 @@ class Boltzmann(Exploration):
 def _pick_action(env: Environment, weights: jax.Array, key: jax.Array) -> jax.Array:
     index = pick(weights, key)
     return env.actions.member(index, env.dtype) if isinstance(env.actions, Choices) else index
-
-
-def _require_probability(name: str, value: Real) -> None:
-    require(name, value, lambda p: (p >= 0) & (p <= 1), "from 0 to 1")
 
 
 def _clock(setting: Any) -> Tree:

@@ -7,14 +7,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from advjax.core.arrays import Real, Tree, is_traced
-from advjax.core.checks import require, require_positive, whole_number
+from advjax.core.checks import refuse_where, require, require_positive, whole_number
 from advjax.core.loops import repeat
 from advjax.core.protocols import Environment, Learner
 from advjax.core.rates import require_rate, scaled
 from advjax.core.spaces import Discrete, Offered
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
-from advjax.functions.defaults import default_function, prepare_pair, require_functions
+from advjax.functions.basis import Basis
+from advjax.functions.defaults import prepare_pair, require_functions
 from advjax.functions.slopes import require_slope
 from advjax.functions.table import Table
 from advjax.learners.scheduled import with_schedules
@@ -59,11 +60,15 @@ class AdvantageUpdating(Learner):
         whole_number("normalisations", self.normalisations)
 
     def check(self, env: Environment) -> None:
-        require_slope(self.value_function or self.function or default_function(env), env)
+        if isinstance(env.states, Discrete):
+            refuse_where("Discrete states need dt > 0: V has no slope", lambda dt: dt == 0, env.dt)
+        require_slope(self.value_function or self.function, env)
         if self.reference is not None:
             _require_reference(self.reference, env.actions)
 
     def prepare(self, env: Environment) -> Learner:
+        if np.shape(self.reference) not in ((), (1,), env.actions.shape):
+            raise ValueError(f"reference must be one action of {env.actions}; got {self.reference}")
         rule = self.replace(**prepare_pair(self, env))
         if unset := [name for name in ("alpha", "beta", "omega") if getattr(self, name) is None]:
             defaults = rule._default_rates(env.dt)
@@ -110,8 +115,12 @@ class AdvantageUpdating(Learner):
     def _default_rates(self, dt: Real) -> dict[str, Any]:
         A, V = self.function, self.value_function
         # Whether V has steps decides how noisy the observed advantage is, and so what is stable.
-        is_mixed = A.is_piecewise_constant != V.is_piecewise_constant or isinstance(A, Table)
-        rates = (V if is_mixed else A).default_rates(dt)
+        if A.is_piecewise_constant != V.is_piecewise_constant or Table in (type(A), type(V)):
+            rates = V.default_rates(dt)
+        else:
+            rates = A.default_rates(dt)
+            if isinstance(V, Basis):  # β steps along V's features, which may be longer than A's.
+                rates["beta"] = jnp.minimum(rates["beta"], V.default_rates(dt)["beta"])
         if "beta_per_alpha" in rates and self.alpha is not None:
             rates["beta"] = scaled(self.alpha, rates["beta_per_alpha"])
         return rates

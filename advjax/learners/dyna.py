@@ -12,6 +12,7 @@ from advjax.core.lookup import below, put, take
 from advjax.core.loops import repeat
 from advjax.core.protocols import Environment, Learner
 from advjax.core.transition import Transition
+from advjax.experience.random_states import RandomStates
 from advjax.functions.table import require_finite
 from advjax.learners.estimated_model import EstimatedModel, require_outcomes, slots_for
 from advjax.learners.q_learning import QLearning
@@ -62,6 +63,11 @@ class Dyna(Wrapper):
 
     def check(self, env: Environment) -> None:
         self.rule.check(env)
+        if not isinstance(self.rule.fed_by(RandomStates(), env), RandomStates):
+            raise TypeError(
+                "Dyna imagines one transition at a time, with one next state, and "
+                f"{self.rule!r} needs more"
+            )
         if self.model == "learned":
             require_finite(self, env)
         elif self.model != "given" and _outline(self.model) != _outline(env):
@@ -93,9 +99,8 @@ class Dyna(Wrapper):
 
         def plan(weights: Tree, key: jax.Array) -> Tree:
             model_key, rule_key = jax.random.split(key)
-            return self.rule.update(
-                weights, self._imagine(recollection, transition, model_key), rule_key
-            )
+            imagined = self._imagine(recollection, transition, model_key)
+            return self.rule.update(weights, imagined, rule_key)
 
         # The rule has used `key` itself, so that without planning Dyna is the rule, draw for draw.
         planning_key = jax.random.fold_in(key, 2**31 - 1)
@@ -114,7 +119,7 @@ class Dyna(Wrapper):
         state_key, action_key, step_key = jax.random.split(key, 3)
         if recollection is None:
             x = states.sample(state_key, dtype)
-            imagined = self.model.step(x, actions.sample_in(x, action_key, dtype), step_key)
+            imagined = self.model.transition(x, actions.sample_in(x, action_key, dtype), step_key)
             return cast_reals(imagined._replace(gamma=real.gamma), dtype)
         pair = take(recollection.tried, below(recollection.size, state_key))
         x = jax.lax.div(pair, jnp.int32(actions.size))

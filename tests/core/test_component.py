@@ -46,3 +46,8 @@ def test_components_are_frozen_and_replace_validates():
         aj.LQR().replace(dt=-1)
     with pytest.raises(ValueError, match="Did you mean 'gamma'"):
         aj.LQR().replace(gama=1)
+
+
+def test_an_unknown_argument_lists_those_there_are():
+    with pytest.raises(TypeError, match=r"argument of QLearning 'lr'.*alpha, function"):
+        aj.QLearning(lr=0.1)

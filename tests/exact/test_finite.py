@@ -1,6 +1,7 @@
 import itertools
 from fractions import Fraction
 
+import gymnasium
 import numpy as np
 import pytest
 from finite_support import by_linear_programming, dense, policy_values, random_arrays
@@ -74,6 +75,22 @@ def test_known_values(name, gamma, value):
     assert mdp.start @ found.values == pytest.approx(value, abs=1e-10)
     assert mdp.start @ aj.evaluate_policy(mdp, found.policy) == pytest.approx(value, abs=1e-10)
     assert mdp.start @ aj.solve(mdp, method="synchronous").values == pytest.approx(value, abs=1e-8)
+
+
+def test_taxis_episodes_end_where_its_table_says():
+    """Its last states lead on to others, so ignoring `terminated` would pay for many trips."""
+    name = next(name for name in gymnasium.registry if name.startswith("Taxi"))
+    game = gymnasium.make(name).unwrapped
+    table = np.array([[game.P[x][u][0] for u in range(6)] for x in range(500)])
+    _, successors, rewards, ends = np.moveaxis(table, -1, 0)
+    values = np.zeros(500)
+    for _ in range(30):  # more than the longest trip
+        values = (rewards + 0.99 * (1 - ends) * values[successors.astype(int)]).max(1)
+    found = aj.solve(F.from_gymnasium(name, gamma=0.99))
+    np.testing.assert_allclose(found.values, values, 1e-7)
+    assert "q=<array of shape (500, 6)>" in repr(found)
+    with pytest.raises(TypeError, match="from_gymnasium"):
+        aj.solve(game)
 
 
 @pytest.mark.parametrize(

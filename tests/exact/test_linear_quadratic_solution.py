@@ -1,7 +1,8 @@
 import jax
 import numpy as np
 import pytest
-from scipy import integrate, linalg
+from scipy import linalg
+from support import compilations
 
 import advjax as aj
 
@@ -29,7 +30,9 @@ def by_scipy(env):
     def flow(t):
         return env.gamma ** (t / 2) * linalg.expm(t * drift)
 
-    W = integrate.quad_vec(lambda t: flow(t).T @ cost @ flow(t), 0, dt, epsrel=1e-13)[0]
+    nodes, weights = np.polynomial.legendre.leggauss(30)
+    flows = np.array([flow(t) for t in dt * (nodes + 1) / 2])
+    W = np.einsum("t,tji,jk,tkl->il", dt * weights / 2, flows, cost, flows)
     W, (F, G) = (W + W.T) / 2, np.hsplit(flow(dt)[:n], [n])
     P = linalg.solve_discrete_are(F, G, W[:n, :n], W[n:, n:], s=W[:n, n:])
     return P, np.linalg.solve(W[n:, n:] + G.T @ P @ G, W[n:, :n] + G.T @ P @ F)
@@ -88,3 +91,12 @@ def test_gradients_match_the_closed_form(x64):
 def test_an_answer_lost_to_rounding_is_refused():
     with pytest.raises(ValueError, match="ill-conditioned"):
         aj.solve(aj.LinearQuadratic(10, 1, 1, 1, dt=5))
+
+
+def test_other_matrices_compile_nothing():
+    first, second = (aj.LinearQuadratic(CART_POLE, [0, 1.82, 0, 4.55], 1, R) for R in (1, 1e6))
+    assert first.states != second.states
+    aj.solve(first)
+    with compilations() as seen:
+        aj.solve(second)
+    assert not seen

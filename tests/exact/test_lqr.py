@@ -24,6 +24,30 @@ def test_step_costs_match_80_digit_quadrature(x64):
     np.testing.assert_allclose(costs, expected, rtol=1e-13)
 
 
+@pytest.mark.parametrize(("dt", "gamma"), [(5, 0.9), (0.3, 0.5)])
+def test_equations_43_to_46_with_the_erratum_in_45(dt, gamma, x64):
+    g, ln, x, u = gamma**dt, np.log(gamma), 0.7, -0.2
+    h, c = 1 - g, 2 + ln**2
+    s = np.sqrt(c**2 * h**2 - 4 * dt**2 * g * ln**2)
+    k1 = h / dt * (-c * h - 2 * dt * ln + s) / (c * (1 - g**2) + 4 * dt * g * ln + h * s)
+    k2 = (c * h**2 - 2 * dt**2 * g * ln**2 - h * s) / (2 * dt**2 * g * ln**3)
+    k3 = (c * (g**2 - 1) - 4 * dt * g * ln - h * s) / (2 * dt * ln**3)
+    np.testing.assert_allclose(aj.solve(aj.LQR(dt, gamma))[:3], [k1, k2, k3], rtol=1e-10)
+    squares = (h - dt**2 * g) * u**2 + h * x**2 - 2 * dt * g * u * x
+    reward = (2 * h * u**2 + 2 * u * ln * (u * dt * g - h * x) + ln**2 * squares) / ln**3
+    step = aj.LQR(dt, gamma).step(np.array([x]), np.array([u]), jax.random.key(0))
+    assert step.reward == pytest.approx(reward, rel=1e-10)
+
+
+def test_equations_48_to_53():
+    dt, root, ln = 2, np.sqrt(1 + 4 / 12), np.log(0.9)
+    k1 = (3 * dt + 6 * root) / (6 + 2 * dt**2 + 6 * dt * root)
+    np.testing.assert_allclose(aj.solve(aj.LQR(dt, 1))[:3], [k1, root, 1 + dt**2 / 3 + dt * root])
+    k = (ln + np.sqrt(4 + ln**2)) / 2
+    np.testing.assert_allclose(aj.solve(aj.LQR(0, 0.9))[:3], [k, k, 1])
+    np.testing.assert_allclose(aj.solve(aj.LQR(0, 1))[:3], 1)
+
+
 @pytest.mark.parametrize("gamma", [0.1, 0.9, 1])
 @pytest.mark.parametrize("dt", [5, 1, 1e-2, 1e-8, 0])
 def test_the_bellman_residual_is_zero(dt, gamma, x64):
@@ -54,6 +78,8 @@ def test_the_solution_is_numpy_and_takes_lists():
     np.testing.assert_allclose(best.policy([1, 2]), [-1, -2])
 
 
-def test_an_unknown_problem_is_refused():
+def test_an_unknown_problem_or_option_is_refused():
     with pytest.raises(TypeError, match="LQR"):
         aj.solve("lqr")
+    with pytest.raises(TypeError, match=r"Unknown LQR option 'tol'.*dtype"):
+        aj.solve(aj.LQR(), tol=1e-8)

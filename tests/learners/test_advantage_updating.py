@@ -65,6 +65,16 @@ def test_the_default_rates_are_stable():
     assert not result.data.diverged.any()
 
 
+def test_the_default_rates_suit_a_value_function_of_another_scale():
+    learner = aj.AdvantageUpdating(value_function=aj.Features(lambda x: 3 * x**2))
+    assert aj.run(aj.LQR(), learner, learners=8).data.final_policy_error.max() < 1e-3
+
+
+def test_a_reference_must_be_one_action():
+    with pytest.raises(ValueError, match="reference must be one action"):
+        aj.AdvantageUpdating(reference=[0, 0]).prepare(aj.LQR())
+
+
 @pytest.mark.parametrize(
     "bad",
     [

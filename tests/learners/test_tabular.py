@@ -209,6 +209,8 @@ def test_dyna_on_sutton_and_bartos_maze(x64, planning, episodes):
         (lambda: aj.QLearning(1, aj.Table([1, 2])).prepare(TWO), "table's shape"),
         (lambda: aj.RobbinsMonro(power=0.5), "power must be above 0.5"),
         (lambda: aj.Dyna(model="true"), "model must be"),
+        (lambda: aj.Experiment(TWO, aj.Dyna(aj.ResidualGradient())), "one next state"),
+        (lambda: aj.CertaintyEquivalence(function=aj.CMAC()), "must be an advjax.Table"),
         (lambda: aj.Dyna(5), "rule must be a learner"),
         (lambda: aj.Experiment(TWO, aj.Dyna(model=F.random(3, 2))), "states and actions"),
         (lambda: aj.Experiment(TWO, aj.AdvantageUpdating(reference=2)), "every state offers"),

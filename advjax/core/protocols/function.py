@@ -66,9 +66,8 @@ class Function(Component):
 
     def difference_quotient(self, weights: Tree, transition: Transition) -> jax.Array:
         """(V(x′) − V(x))/dt, as V's slope at the midpoint. This is exact for a quadratic."""
-        return jax.jvp(lambda x: self(weights, x), (transition.midpoint,), (transition.velocity,))[
-            1
-        ]
+        midpoint, velocity = transition.midpoint, transition.velocity
+        return jax.jvp(lambda x: self(weights, x), (midpoint,), (velocity,))[1]
 
     def default_rates(self, dt: Real) -> dict[str, Real]:
         """Stable values for Q-learning's `q` and advantage updating's `alpha`, `beta`, `omega`."""

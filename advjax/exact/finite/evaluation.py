@@ -35,9 +35,8 @@ def read_policy(mdp: FiniteMDP, policy: Any) -> np.ndarray:
         raise TypeError(f"policy must be an array of actions or probabilities; got {policy!r}")
     is_mixed = array.shape[-2:] == shape
     if is_mixed and states == actions:  # It might be a batch of policies.
-        is_mixed = array.dtype.kind not in "iu" and bool(
-            (array % 1).any() or (array.sum(-1) == 1).all()
-        )
+        could_be_chances = (array % 1).any() or (array.sum(-1) == 1).all()
+        is_mixed = array.dtype.kind not in "iu" and bool(could_be_chances)
     if is_mixed:
         is_wrong = ~((array >= 0).all(-1) & (np.abs(array.sum(-1) - 1) <= 1e-6))
         allowed = "probabilities that sum to 1"
@@ -65,12 +64,9 @@ def chain_of(bellman: Bellman, chances: np.ndarray) -> Bellman:
     rows = np.flatnonzero(chances)
     entries = chances.ravel()[rows], (bellman.owners[rows], rows)
     mix = sparse.csr_array(entries, (bellman.states, len(bellman.owners)))
-    return bellman._replace(
-        owners=np.arange(bellman.states),
-        **{
-            name: mix @ getattr(bellman, name) for name in ("jumps", "leaks", "rewards", "outflows")
-        },
-    )
+    by_row = ("jumps", "leaks", "rewards", "outflows")
+    mixed = {name: mix @ getattr(bellman, name) for name in by_row}
+    return bellman._replace(owners=np.arange(bellman.states), **mixed)
 
 
 def _values(chain: Bellman, lost: float) -> np.ndarray:

@@ -65,8 +65,7 @@ def _in_turn(level: Any, relative: Any, order: Any, rows: Any, entries: Any, wid
         slots, here = first[:, None] + jnp.arange(width)[None], take(relative, x)
         successors, weights = (part[slots] for part in entries)
         gains = jnp.where(slots < end[:, None], weights * (relative[successors] - here), 0)
-        return add(
-            relative, x, amount=(rewards - leaks * (level + here) + gains.sum(1)).max()
-        ), None
+        residuals = rewards - leaks * (level + here) + gains.sum(1)
+        return add(relative, x, amount=residuals.max()), None
 
     return jax.lax.scan(back_up, relative, order)[0]

@@ -66,9 +66,8 @@ def _worked_out(mdp: FiniteMDP, make_scorer: Any) -> Optimum:
     gaps = np.where(is_optimal | np.isinf(gaps), 0, gaps)
     reached = _reachable(bellman, start)
     horizon = 1 / loss(mdp) if loss(mdp) else bellman.states
-    scale = max(1, np.abs(values).max(), np.nanmax(np.abs(mdp.model.rewards)) * horizon) / min(
-        1, dt
-    )
+    most_earned = np.nanmax(np.abs(mdp.model.rewards)) * horizon
+    scale = max(1, np.abs(values).max(), most_earned) / min(1, dt)
     scorer = make_scorer(bellman, gaps, values, start, reached)
     return Optimum(values, is_optimal, reached / reached.sum(), np.float64(scale), scorer)
 

@@ -75,10 +75,8 @@ class Elimination(NamedTuple):
             # With no way out, the state is worth 0 if it loses nothing, and else −inf.
             stuck = jnp.stack([1, jnp.where(gap > 0, endless, value)])
             divisor = jnp.where(outflow > 0, outflow, 1)
-            ahead, sums = (
-                window[1, 1:] / divisor,
-                jnp.where(outflow > 0, totals[1] / divisor, stuck),
-            )
+            ahead = window[1, 1:] / divisor
+            sums = jnp.where(outflow > 0, totals[1] / divisor, stuck)
             kept = np.delete(np.arange(reach + 2), 1)
             shares = window[kept, :1].at[0].add(start)
             window = jnp.pad(window[kept, 1:] + shares * ahead[None], ((0, 0), (0, 1)))

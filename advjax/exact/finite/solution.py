@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from advjax.core.checks import require_positive, unknown, whole_number
+from advjax.core.component import brief
 from advjax.envs.finite import FiniteMDP
 from advjax.exact.finite.bellman import EPSILON, Bellman, Values, loss
 from advjax.exact.finite.discounted import Certified, by_best_means, by_sweeps
 from advjax.exact.finite.iteration import sweeper
 from advjax.exact.finite.undiscounted import solve_undiscounted
-from advjax.exact.solve import solve
+from advjax.exact.solve import solver
 
 DEFAULT_TOLERANCE = 1e-8
 _MOST_ITERATIONS = 1_000_000
@@ -31,8 +32,12 @@ class FiniteSolution(NamedTuple):
     """No entry of `values` is further than this from V*, rounding included."""
     iterations: int
 
+    def __repr__(self) -> str:
+        shown = (f"{name}={brief(value)}" for name, value in self._asdict().items())
+        return f"FiniteSolution({', '.join(shown)})"
 
-@solve.register
+
+@solver.register
 def _(
     env: FiniteMDP,
     *,
@@ -40,12 +45,6 @@ def _(
     method: str = "auto",
     max_iterations: int = _MOST_ITERATIONS,
 ) -> FiniteSolution:
-    """The optimum, within `tol` or else an error.
-
-    Args:
-        tol: by default 1e-8, or as near to that as float64 can certify.
-        method: "auto" is the fastest. "synchronous" and "asynchronous" are value iteration.
-    """
     if tol is not None:
         require_positive("tol", tol)
     if method not in _METHODS:
