@@ -15,7 +15,9 @@ from advjax.plot.style import COLOURS, DASHES, colours, fit_y_axis, new_figure
 
 MOST_CURVES = 24
 _MOST_COLUMNS = 3
-_MOST_INSIDE = 5  # A longer legend stands beside the plot.
+_MOST_INSIDE = 5  # lines of a legend
+_BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+_BELOW = {"loc": "upper left", "bbox_to_anchor": (0, -0.2)}
 
 
 def curves(data: Any, metric: str, ax: Any = None, goal: float | None = None) -> Figure:
@@ -37,9 +39,12 @@ def curves(data: Any, metric: str, ax: Any = None, goal: float | None = None) ->
     across = [name for name in axes if name not in within]
     titles = cell_labels(data, across)
     columns = min(len(titles), 2 if len(titles) == 4 else _MOST_COLUMNS)
-    rows, is_long = math.ceil(len(titles) / columns), count // len(titles) > _MOST_INSIDE
-    width, height = (6.4, 4.2) if len(titles) == 1 else (4.2, 3.4)
-    size = columns * (width + 2.2 * is_long), rows * height
+    rows, each = math.ceil(len(titles) / columns), count // len(titles)
+    size, legend = (6.4, 4.2), {}
+    if len(titles) > 1:
+        size, legend = (4.2 * columns, rows * (3.2 + 0.2 * each)), _BELOW
+    elif each > _MOST_INSIDE:
+        size, legend = (8.6, max(4.2, 0.22 * each)), _BESIDE
     figure, grid = new_figure(rows, columns, size, ax=ax, sharex=True, sharey=True)
     panels = np.ravel(grid)
     for panel in panels[len(titles) :]:
@@ -48,6 +53,8 @@ def curves(data: Any, metric: str, ax: Any = None, goal: float | None = None) ->
     drawn = []
     for panel, title, part in zip(panels, titles, _cells(data, across), strict=False):
         drawn += _draw_panel(panel, part, metric, within, goal)
+        if panel.get_legend_handles_labels()[0]:
+            panel.legend(fontsize="small", edgecolor="none", handlelength=2.6, **legend)
         if title:
             panel.set_title(title, fontsize="medium")
     for panel in np.reshape(panels, (rows, -1))[:, 0]:
@@ -70,12 +77,14 @@ def _draw_panel(ax: Any, data: Any, metric: str, names: list[str], goal: float |
         ax.fill_between(step, mean - margin, mean + margin, color=colour, alpha=0.2, linewidth=0)
         outcomes = np.ravel(cell["outcome"])
         notes = [
-            f"({kind})" if len(outcomes) == 1 else f"({count} of {len(outcomes)} {kind})"
+            kind if len(outcomes) == 1 else f"{count} of {len(outcomes)} {kind}"
             for kind in FAILURES
             if (count := np.sum(outcomes == kind))
         ]
         look = {"color": colour, "linestyle": dash, "marker": "o" if len(step) == 1 else ""}
-        ax.plot(step, mean, label=" ".join([label, *notes]).strip() or None, **look)
+        ax.plot(
+            step, mean, label=f"{label} ({', '.join(notes)})".strip() if notes else label, **look
+        )
         if "diverged" in outcomes:
             ax.plot(step[-1:], mean[-1:], FAILURES["diverged"], color=colour, markersize=9)
         drawn.append((step, mean, margin))
@@ -84,11 +93,6 @@ def _draw_panel(ax: Any, data: Any, metric: str, names: list[str], goal: float |
     ax.set_xlabel("steps")
     ax.tick_params(labelbottom=True)
     ax.grid(alpha=0.3)
-    if ax.get_legend_handles_labels()[0]:
-        beside = (
-            {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(labels) > _MOST_INSIDE else {}
-        )
-        ax.legend(fontsize="small", frameon=False, handlelength=2.6, **beside)
     return drawn
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 FAILURES = {"diverged": "X", "unfinished": "^", "interrupted": "s"}
 
-_ROW = 0.05  # of the plot's height
+_ROW_INCHES = 0.15
 
 
 def failure_shares(outcomes: np.ndarray) -> dict[str, np.ndarray]:
@@ -20,22 +21,30 @@ def mark_failures(ax: Any, lines: Sequence[tuple[Any, Mapping[str, np.ndarray], 
 
     A mark is solid where every run failed in that way, and hollow where some did.
     """
-    rows = [
-        (np.asarray(x), kind, share, colour)
-        for x, shares, colour in lines
-        for kind, share in shares.items()
-        if share.any()
-    ]
+    rows = [line for line in lines if any(share.any() for share in line[1].values())]
     if not rows:
         return
-    strip = ax.inset_axes((0, 1.02, 1, _ROW * len(rows)), sharex=ax, facecolor="0.94")
-    for height, (x, kind, share, colour) in enumerate(rows):
-        for is_all, at in ((True, x[share == 1]), (False, x[(share > 0) & (share < 1)])):
-            if len(at):
-                look = {"color": colour, "markerfacecolor": colour if is_all else "white"}
-                strip.plot(at, np.full(len(at), height), FAILURES[kind], markersize=6, **look)
-                ax.update_datalim(np.column_stack([at, at]), updatey=False)
-                name_marker(ax, kind, is_all)
+    inches = ax.figure.dpi_scale_trans
+    above = blended_transform_factory(ax.transAxes, inches + ScaledTranslation(0, 1, ax.transAxes))
+    bounds = 0, 0.05, 1, _ROW_INCHES * len(rows)
+    strip = ax.inset_axes(bounds, transform=above, sharex=ax, facecolor="0.94")
+    for height, (x, shares, colour) in enumerate(rows):
+        x, is_mixed = np.asarray(x), np.count_nonzero([*shares.values()], axis=0) > 1
+        for index, (kind, share) in enumerate(shares.items()):
+            aside = strip.transData + ScaledTranslation(0.1 * index - 0.05, 0, inches)
+            is_some = (share > 0) & (share < 1)
+            for is_all, at, place in (
+                (True, x[share == 1], strip.transData),
+                (False, x[is_some & ~is_mixed], strip.transData),
+                (False, x[is_some & is_mixed], aside),
+            ):
+                if len(at):
+                    look = {"color": colour, "markerfacecolor": colour if is_all else "white"}
+                    strip.plot(
+                        at, np.full(len(at), height), FAILURES[kind], transform=place, **look
+                    )
+                    ax.update_datalim(np.column_stack([at, at]), updatey=False)
+                    name_marker(ax, kind, is_all)
     ax.autoscale_view(scaley=False)
     strip.set_ylim(len(rows) - 0.5, -0.5)
     strip.set_yticks([(len(rows) - 1) / 2], ["failed"])

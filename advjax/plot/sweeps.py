@@ -53,7 +53,7 @@ def draw_levels(ax: Any, x: Any, levels: Any, colour: Any, label: str, style: st
     high = np.fmax(high, middle)
     if "-" in style:
         ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
-    ax.vlines(x, low, high, color=colour, alpha=0.5, linewidth=1)
+    ax.vlines(x, low, high, color=colour, alpha=0.3 if "-" in style else 1, linewidth=1)
 
 
 def _levels(data: Any, what: str) -> np.ndarray:
@@ -118,8 +118,8 @@ def _draw_map(ax: Any, data: Any, what: str, x: str, y: str) -> None:
                 name_marker(ax, kind, is_all)
     for name, axis in ((x, ax.xaxis), (y, ax.yaxis)):
         names = value_labels(data[name], digits=3)
-        most = 6 if _is_numeric(data[name]) else 24
-        shown = np.unique(np.linspace(0, len(names) - 1, min(len(names), most)).round().astype(int))
+        most = 8 if _is_numeric(data[name]) else 24
+        shown = range(0, len(names), -(-len(names) // most))
         axis.set_ticks(shown, [names[index] for index in shown])
         axis.set_label_text(axis_label(name))
     if ax.get_legend_handles_labels()[0]:
