@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -49,9 +49,7 @@ def decode(stored: Any, arrays: Mapping[str, np.ndarray], given: Any = None) -> 
         return given
     twins = paths.children(given)
     members = stored["dict"] if "dict" in stored else stored["fields"]
-    if "own class" in stored and (
-        not isinstance(given, Component) or twins.keys() != members.keys()
-    ):
+    if "own class" in stored and not _has_fields(given, members.keys()):
         raise NeedsUserCodeError(stored["own class"])
     values = {name: decode(item, arrays, twins.get(name)) for name, item in members.items()}
     if "dict" in stored:
@@ -82,6 +80,16 @@ def uses_own_code(root: Any) -> bool:
         not is_built_in(type(value)) if isinstance(value, Component | Space) else callable(value)
         for _, value in paths.walk(root)
     )
+
+
+def _has_fields(given: Any, names: Set[str]) -> bool:
+    """Whether a user's part has just these fields, and any that its built-in base has gained."""
+    if not isinstance(given, Component):
+        return False
+    bases = [c for c in type(given).__mro__ if is_built_in(c) and dataclasses.is_dataclass(c)]
+    inherited = {field.name for base in bases for field in fields(base)}
+    has = {field.name for field in fields(given)}
+    return has - inherited <= names <= has
 
 
 def _default(field: dataclasses.Field[Any]) -> Any:

@@ -57,6 +57,16 @@ def test_a_users_environment_is_restored(tmp_path):
     np.testing.assert_array_equal(restored.policy(STATES), result.policy(STATES))
 
 
+def test_a_users_class_loads_after_its_base_has_gained_a_field():
+    class Mine(aj.EpsilonGreedy):
+        size: float = 1.0
+
+    restored = decode({"own class": "Mine", "fields": {"size": 2.0}}, {}, Mine(0.9))
+    assert (restored.size, restored.epsilon) == (2, aj.EpsilonGreedy().epsilon)
+    with pytest.raises(LookupError, match="Mine"):
+        decode({"own class": "Mine", "fields": {"epsilon": 0.1}}, {}, Mine())
+
+
 def test_built_in_classes_have_unique_names():
     """Files name a class, and not its module."""
 
