@@ -9,7 +9,7 @@ import rich.box
 import rich.table
 
 from advjax.core.archive import replacing
-from advjax.experiments.summary import count
+from advjax.experiments.summary import steps_text
 from advjax.paper.cells import LEARNERS, Cell, Measurement, Study
 from advjax.paper.published import Row, Table
 
@@ -56,7 +56,7 @@ def for_terminal(table: Table, lines: list[Line]) -> rich.table.Table:
         texts = [f"{row.setting:g}"]
         for name, cell in measured.items():
             printed = Cell(table, row, name).printed
-            texts += _texts(cell, count(printed) if printed else "")
+            texts += _texts(cell, steps_text(printed) if printed else "")
         shown.add_row(*texts)
     return shown
 
@@ -68,7 +68,7 @@ def _texts(cell: Measurement | None, printed: str) -> list[str]:
     spread = ""
     if len(cell.steps) > 1 and 0 < median < math.inf:
         spread = f"-{1 - low / median:.0%} +{high / median - 1:.0%}".replace("inf%", "inf")
-    return [count(median), printed, spread, f"{cell.unfinished}/{len(cell.steps)}"]
+    return [steps_text(median), printed, spread, f"{cell.unfinished}/{len(cell.steps)}"]
 
 
 def _record(table: Table, line: Line) -> dict[str, Any]:

@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 import scipy.stats
 from support import LEARNED
 
 import advjax as aj
+from advjax.experiments.summary import summarise
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +76,29 @@ def test_tables_have_a_row_for_each_run_learner_or_step(sweep):
     assert len(sweep.sel(dt=1, alpha=9).to_dataframe()) == 1
     with pytest.raises(ValueError, match="Did you mean 'step'"):
         sweep.to_dataframe("steps")
+
+
+@pytest.mark.parametrize(
+    ("finals", "text"),
+    [
+        ([2700, 2778, 2856], "2,778 ± 194"),
+        ([0.5, 0.51, 0.52], "0.510 ± 0.025"),
+        ([1e-9, 2e-9, 3e-9], "2e-09 ± 2.5e-09"),
+        ([0.25, 0.25, 0.25], "0.25"),
+        ([1, np.inf, 1], "inf"),
+    ],
+)
+def test_the_summary_fits_a_page_and_rounds_means_to_their_intervals(finals, text):
+    metrics = [f"metric_{index}" for index in range(9)]
+    settings = {"learner": "L", "env": "E", "learners": 3, "steps": 1, "seed": 0}
+    variables = {
+        "outcome": (("dt",), np.array(["completed"])),
+        "diverged": (("dt",), np.zeros(1)),
+        **{f"final_{name}": (("dt", "learner"), np.array([finals])) for name in metrics},
+    }
+    settings |= {"until": None, "seconds": None}
+    lines = summarise(settings, metrics, variables, {"dt": (("dt",), np.array([7.0]))}).splitlines()
+    assert lines[0] == "L on E: 3 learners, 1 step, seed 0"
+    assert max(map(len, lines)) <= 100
+    cells = [cell for line in lines if line.startswith("7 ") for cell in re.split("  +", line)]
+    assert cells.count(text) == 9
