@@ -1,8 +1,12 @@
 """`.ci/run` executes the notebooks. These tests hold them to their form."""
 
 import json
+import subprocess
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 
+import jax
+import jaxlib
 import pytest
 
 NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
@@ -15,10 +19,17 @@ def test_a_notebook_is_small_has_its_figures_and_installs_only_if_it_must(path, 
     assert any("image/png" in out.get("data", ()) for cell in cells for out in cell["outputs"])
 
     first, commands = "".join(cells[0]["source"]).replace('SOURCE = ""', 'SOURCE = "a.whl"'), []
-    monkeypatch.setattr("subprocess.check_call", commands.append)
+
+    def run(command, **options):
+        commands.append(command[1:])
+        return subprocess.CompletedProcess(command, 0)
+
+    monkeypatch.setattr("subprocess.run", run)
     exec(first, {})
     assert commands == []
     with monkeypatch.context() as patch:
-        patch.setattr("importlib.util.find_spec", lambda name: None)
+        folder = ModuleSpec("advjax", None)  # what a clone in the working folder looks like
+        patch.setattr("importlib.util.find_spec", lambda name: folder)
         exec(first, {})
-    assert commands[0][1:] == ["-m", "pip", "install", "-q", "a.whl"]
+    pins = [f"jax=={jax.__version__}", f"jaxlib=={jaxlib.__version__}"]
+    assert commands == [["-m", "pip", "install", "-q", "a.whl", *pins]]
