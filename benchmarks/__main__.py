@@ -16,6 +16,7 @@ SUITES = (
     "calls",
     "linear_quadratic",
     "finite_mdps",
+    "finite_control",
     "representations",
     "maximisers",
 )

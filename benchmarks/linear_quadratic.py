@@ -3,7 +3,6 @@
 A case's answer is the median over its runs. Its details give each cell's median and slowest run.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -37,15 +36,13 @@ for _seed in range(4):
 
 
 def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
-    # The learners are meant to differ, so their answers need not agree.
-    once: dict[str, Any] = {"tolerance": math.inf, "is_repeated": False}
     for name in [] if quick else _SYSTEMS:
         for learner in _LEARNERS:
             options = {"name": name, "learner": learner, "repeats": 1 if "random" in name else 10}
-            yield Case(name, learner, "linear_quadratic:system", options, **once)
+            yield _case(f"{name}, {learner}", "system", options)
     for axis in ["dt"] if quick else _TABLES:
         options = {"axis": axis, "repeats": 1 if quick else 100}
-        yield Case(f"LQR by {axis}", "least squares", "linear_quadratic:table", options, **once)
+        yield _case(f"LQR by {axis}, least squares", "table", options)
 
 
 def system(name: str, learner: str, repeats: int) -> Job:
@@ -58,6 +55,11 @@ def table(axis: str, repeats: int) -> Job:
     values = [row.setting for row in _TABLES[axis].rows]
     options = {"until": CRITERION, "steps": 3000, "repeats": repeats}
     return _job(aj.LQR(), aj.LeastSquaresAdvantage(), axis, values, **options)
+
+
+def _case(group: str, setup: str, options: dict[str, Any]) -> Case:
+    """Learners are meant to take different numbers of steps, so each is a group of its own."""
+    return Case(group, "advjax", f"linear_quadratic:{setup}", options, is_repeated=False)
 
 
 def _job(env: Any, learner: Any, axis: str, values: list[float], **options: Any) -> Job:
