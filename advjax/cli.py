@@ -7,6 +7,7 @@ import typer
 
 from advjax.core.archive import writable_folder
 from advjax.core.checks import unknown, whole_number
+from advjax.core.version import __version__
 from advjax.paper import published
 from advjax.paper.cells import Study
 from advjax.paper.reproduce import PARTS, rows_at
@@ -15,8 +16,18 @@ from advjax.paper.reproduce import reproduce as reproduce_parts
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"advjax {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def main() -> None:
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the release and exit.")
+    ] = False,
+) -> None:
     """Reinforcement learning at any time step, down to continuous time."""
 
 
@@ -28,11 +39,16 @@ def reproduce(
     full: Annotated[
         bool, typer.Option("--full", help="Add the three cells that the paper left blank.")
     ] = False,
-    dt: Annotated[list[float] | None, typer.Option(help="Only this row of Table 3.")] = None,
+    dt: Annotated[
+        list[float] | None,
+        typer.Option("--dt", metavar="DT", help="Only this row of Table 3. May be repeated."),
+    ] = None,
     learners: Annotated[float, typer.Option(metavar="N", help="In each run.")] = published.LEARNERS,
     repeats: Annotated[float, typer.Option(metavar="R", help="Runs of each cheap cell.")] = 101,
-    seed: int = 0,
-    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("results"),
+    seed: Annotated[int, typer.Option(metavar="S", help="Picks the random draws.")] = 0,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path(
+        "results"
+    ),
     retune: Annotated[
         bool, typer.Option("--retune", help="Search for the best rates in the cheap rows.")
     ] = False,

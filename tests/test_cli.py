@@ -3,6 +3,7 @@ import csv
 import pytest
 from typer.testing import CliRunner
 
+from advjax import __version__
 from advjax.cli import app
 from advjax.paper import cells
 from advjax.paper.published import TABLE_3
@@ -15,6 +16,10 @@ def reproduce(folder, *arguments):
 def rows(path):
     with path.open() as file:
         return list(csv.DictReader(file))
+
+
+def test_the_version_is_shown():
+    assert CliRunner().invoke(app, ["--version"]).output == f"advjax {__version__}\n"
 
 
 def test_rows_accumulate_and_are_reused(tmp_path):

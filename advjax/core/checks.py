@@ -52,7 +52,12 @@ def whole_number(name: str, value: Any, least: int = 0, most: int = 2**53) -> in
         raise TypeError(f"{name} must be a whole number; got {value!r}")
     number: Any = value
     if not least <= number <= most or number % 1:
-        raise ValueError(f"{name} must be a whole number from {least} to {most:,}; got {value!r}")
+        # The limits of the number format are worth naming only to someone who has passed them.
+        if most < 2**53 or abs(number) > 2**53:
+            allowed = f" from {least} to {most:,}"
+        else:
+            allowed = f" from {least} up" if least > -(2**53) else ""
+        raise ValueError(f"{name} must be a whole number{allowed}; got {value!r}")
     return int(number)
 
 

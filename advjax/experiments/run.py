@@ -27,13 +27,13 @@ from advjax.experiments.learned import Learned, leaf_name
 from advjax.experiments.limits import require_room
 from advjax.experiments.probes import probe
 from advjax.experiments.result import Result
-from advjax.experiments.sweep import Sweep, Variant
+from advjax.experiments.sweep import OneOrSeveral, Sweep, Variant
 from advjax.experiments.tabulate import Part, refuse_clashes, tabulate
 
 
 def run(
-    env: Environment | Sequence[Environment] | Mapping[str, Environment],
-    learner: Learner | Sequence[Learner] | Mapping[str, Learner] | None = None,
+    env: OneOrSeveral[Environment],
+    learner: OneOrSeveral[Learner] | None = None,
     *,
     learners: int = 100,
     steps: int | None = None,

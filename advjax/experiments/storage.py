@@ -1,6 +1,7 @@
 """Saving and loading results. docs/formats.md describes the file."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from advjax.core.protocols import Environment, Learner
 from advjax.experiments.encoding import NeedsUserCodeError, decode
 from advjax.experiments.learned import Learned
 from advjax.experiments.result import Result
+from advjax.experiments.sweep import OneOrSeveral, are_several, axis_name
 
 _OTHER_WRITERS = {
     ".csv": "result.to_dataframe().to_csv(path)",
@@ -64,13 +66,16 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
 
 
 def load(
-    path: str | os.PathLike[str], *, env: Environment | None = None, learner: Learner | None = None
+    path: str | os.PathLike[str],
+    *,
+    env: OneOrSeveral[Environment] | None = None,
+    learner: OneOrSeveral[Learner] | None = None,
 ) -> Result:
     """Read what `Result.save` wrote.
 
     Files hold no code. If the run used your own classes or functions, the data still loads, and
     passing the `env` or `learner` that held them restores the policy. Only their code is used:
-    every number comes from the file.
+    every number comes from the file. If the run compared several, pass the same list or dict.
     """
     file = Path(path).expanduser()
     if file.is_dir():
@@ -79,13 +84,27 @@ def load(
             "To resume from a checkpoint's folder, repeat the call of run."
         )
     manifest, arrays = archive.read(file, "result")
-    given = {"env": env, "learner": learner}
 
     def table(entries: dict[str, Any]) -> Any:
         return {name: (tuple(e["dims"]), arrays[e["array"]]) for name, e in entries.items()}
 
+    variables, coordinates = table(manifest["variables"]), table(manifest["coordinates"])
+
+    def twin(name: str, given: Any, cell: int) -> Any:
+        if not are_several(given):
+            return given
+        several = list(given.values() if isinstance(given, Mapping) else given)
+        along, labels = coordinates.get(axis_name(name), ((), [None]))
+        if len(several) != np.size(labels):
+            raise ValueError(f"{name} must list the file's {np.size(labels)}; got {len(several)}")
+        dimensions, outcome = variables["outcome"]
+        position = dict(zip(dimensions, np.unravel_index(cell, outcome.shape), strict=True))
+        return several[position[along[0]] if along else 0]
+
     def variant(entry: dict[str, Any]) -> Learned:
         settings = {name: arrays[key] for name, key in entry["arrays"].items()}
+        first = arrays[entry["cells"]][0]
+        given = {"env": twin("env", env, first), "learner": twin("learner", learner, first)}
         try:
             parts = decode(entry["parts"], settings, given)
         except NeedsUserCodeError as missing:
@@ -106,7 +125,7 @@ def load(
         manifest["settings"],
         manifest["versions"],
         manifest["metrics"],
-        table(manifest["variables"]),
-        table(manifest["coordinates"]),
+        variables,
+        coordinates,
         list(map(variant, manifest["variants"])),
     )

@@ -29,7 +29,12 @@ def summarise(
     if settings["until"]:
         steps = variables["steps_to_learn"][1]
         title = "median steps (5% to 95%)" if "repeat" in dimensions else "steps to learn"
-        columns[title] = [describe_steps(np.atleast_1d(steps[index])) for _, index in cells]
+        columns[title] = [
+            "not known"
+            if "interrupted" in np.ravel(outcome[index])
+            else describe_steps(np.ravel(steps[index]))
+            for _, index in cells
+        ]
     for metric in metrics:
         finals = variables[f"final_{metric}"][1]
         columns[f"final {metric}"] = [_mean(finals[index].ravel()) for _, index in cells]

@@ -4,7 +4,7 @@ import itertools
 import math
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,14 @@ from advjax.experiments.paths import Path
 from advjax.experiments.profiles import complete
 
 _DEFAULTED = ("exploration", "experience")
+
+
+Part = TypeVar("Part")
+OneOrSeveral: TypeAlias = Part | Sequence[Part] | Mapping[str, Part]
+
+
+def are_several(parts: Any) -> bool:
+    return isinstance(parts, list | tuple | Mapping)
 
 
 def axis_name(name: str) -> str:
@@ -50,7 +58,7 @@ class Sweep:
             raise TypeError(f'over must be a dict, such as {{"dt": [1, 0.1]}}; got {over!r}')
         if "seed" in (over or {}):
             raise ValueError("seed is not an axis; repeats=n runs each cell with n sets of draws")
-        several = {name: p for name, p in parts.items() if isinstance(p, list | tuple | Mapping)}
+        several = {name: p for name, p in parts.items() if are_several(p)}
         for name in several.keys() & (over or {}):
             raise ValueError(f"{name} is a list and is also in over; give its values once")
         over = {**several, **(over or {})}

@@ -57,6 +57,19 @@ def test_a_users_environment_is_restored(tmp_path):
     np.testing.assert_array_equal(restored.policy(STATES), result.policy(STATES))
 
 
+def test_each_of_several_users_learners_gets_its_own_code_back(tmp_path):
+    class Opposite(Counter):
+        def act(self, state, x):
+            return -super().act(state, x)
+
+    rules = [Counter(), Opposite()]
+    result = aj.run(aj.LQR(), rules, over={"increment": [1, 2]}, metrics=counted, steps=7)
+    restored = round_trip(result, tmp_path, learner=rules)
+    assert restored.policy(0)[:, :, 0].ravel().tolist() == [7, 14, -7, -14]
+    with pytest.raises(ValueError, match="learner must list the file's 2; got 1"):
+        round_trip(result, tmp_path, learner=rules[:1])
+
+
 def test_a_users_class_loads_after_its_base_has_gained_a_field():
     class Mine(aj.EpsilonGreedy):
         size: float = 1.0
