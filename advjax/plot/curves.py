@@ -16,8 +16,8 @@ from advjax.plot.style import COLOURS, DASHES, colours, fit_y_axis, new_figure
 MOST_CURVES = 24
 _MOST_COLUMNS = 3
 _MOST_INSIDE = 5  # lines of a legend
-_BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-_BELOW = {"loc": "upper left", "bbox_to_anchor": (0, -0.2)}
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+_BELOW: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.2)}
 
 
 def curves(data: Any, metric: str, ax: Any = None, goal: float | None = None) -> Figure:
@@ -40,7 +40,8 @@ def curves(data: Any, metric: str, ax: Any = None, goal: float | None = None) ->
     titles = cell_labels(data, across)
     columns = min(len(titles), 2 if len(titles) == 4 else _MOST_COLUMNS)
     rows, each = math.ceil(len(titles) / columns), count // len(titles)
-    size, legend = (6.4, 4.2), {}
+    size = 6.4, 4.2
+    legend: dict[str, Any] = {}
     if len(titles) > 1:
         size, legend = (4.2 * columns, rows * (3.2 + 0.2 * each)), _BELOW
     elif each > _MOST_INSIDE:
@@ -106,6 +107,7 @@ def _scale(ax: Any, drawn: list[Any], goal: float | None) -> None:
     elif lasts and 10 <= max(lasts) < 1e6:
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
         ax.locator_params("x", nbins=5, integer=True)
+    ax.autoscale(axis="x")
     ax.set_xlim(left=0)
 
 

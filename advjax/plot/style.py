@@ -81,6 +81,8 @@ def spans_decades(values: Any, ratio: float = 30) -> bool:
 def fit_y_axis(ax: Any, lines: np.ndarray, bands: np.ndarray, log_ratio: float = 30) -> None:
     """Scale the axis to the lines, so that one wide band cannot flatten them all."""
     lines, bands = lines[np.isfinite(lines)], bands[np.isfinite(bands)]
+    if not ax.get_autoscaley_on():  # An earlier plot, on these axes or shared ones, stays in view.
+        lines = np.append(lines, ax.get_ylim())
     if not len(lines):
         ax.set_yticks([])
         return
@@ -93,5 +95,9 @@ def fit_y_axis(ax: Any, lines: np.ndarray, bands: np.ndarray, log_ratio: float =
         ax.set_ylim(low * 2, high / 2)
     elif high > low:
         span = high - low
-        low, high = max(bands.min(), low - span), min(bands.max(), high + span)
+        low, high = (
+            max(bands.min(initial=low), low - span),
+            min(bands.max(initial=high), high + span),
+        )
+        ax.set_yscale("linear")
         ax.set_ylim(low - 0.05 * span, high + 0.05 * span)

@@ -124,3 +124,12 @@ def test_the_axis_fits_the_lines_and_not_their_widest_band(lines, scale):
     low, high = ax.get_ylim()
     assert ax.get_yscale() == scale
     assert -1e3 < low < min(lines) < max(lines) < high < 1e3
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_results_on_one_axes_both_stay_in_view(order):
+    _, ax = plt.subplots()
+    for steps in (20, 500)[::order]:
+        aj.run(aj.LQR(), aj.AdvantageUpdating(), steps=steps).plot(ax=ax)
+    points = np.concatenate([line.get_xydata() for line in ax.lines])
+    assert all(ax.viewLim.contains(*point) for point in points)
