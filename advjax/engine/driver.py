@@ -121,10 +121,11 @@ class Driver:
         cells, self._step = population.cells, first + steps
         mark = int(np.searchsorted(job.marks, self._step))
         is_mark, is_last = self._step in job.marks[mark : mark + 1], self._step == job.steps
-        means = population.advance(first, steps, is_boundary, is_mark or is_last)
+        totals = population.advance(first, steps, is_boundary, is_mark or is_last)
         running = ~ledger.finished[cells]
-        if job.until and means.size:
-            self._note_crossings(ledger, cells, running, job.until.holds(means), first)
+        if job.until and totals.size and job.until.holds_anywhere(totals, job.learners):
+            holds = job.until.holds(totals / job.learners)
+            self._note_crossings(ledger, cells, running, holds, first)
         if not (is_mark or is_boundary):
             return
 

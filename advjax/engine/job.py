@@ -17,6 +17,11 @@ class Criterion(NamedTuple):
     def holds(self, mean: np.ndarray) -> np.ndarray:
         return mean < self.threshold if self.is_below else mean > self.threshold
 
+    def holds_anywhere(self, totals: np.ndarray, learners: int) -> bool:
+        """Whether it holds for any of these sums over learners. This makes no array."""
+        extreme = (np.fmin if self.is_below else np.fmax).reduce(totals, None)
+        return bool(self.holds(extreme / learners))
+
     def __str__(self) -> str:
         return f"mean {self.metric} {'<' if self.is_below else '>'} {self.threshold!r}"
 

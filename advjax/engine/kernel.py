@@ -11,6 +11,7 @@ from jax import lax
 
 from advjax.core.arrays import Tree
 from advjax.engine import barriers, hints, streams
+from advjax.engine.shortcuts import skipping_silent_noise
 from advjax.engine.stages import Stages
 from advjax.engine.tiles import Tiling
 
@@ -38,13 +39,16 @@ class Slab(NamedTuple):
     diverged: Any  # [tiles, groups, lanes]
     metrics: list[Any]  # [tiles, groups, lanes]
     summary: Any  # [tiles, groups, _]: learners diverged, each metric's sum, then each one's M2
-    trace: Any  # [tiles in use, steps, groups], flat: the watched metric's sum before each step
+    trace: Any
+    """The watched metric's sum before each step: [rows, steps, groups], flat. Tiles that hold parts
+    of the same cell add to one row."""
 
 
 class Order(NamedTuple):
     """One call's work. It travels as one array, because every argument costs a transfer."""
 
     tiles: Any
+    first_part: Any  # which part of its cell the first tile is
     first_step: Any
     steps: Any
     check: Any  # whether to look for divergence afterwards
@@ -95,11 +99,14 @@ class Kernel:
 
     def _step_tile(self, tile: Any, shared: Any, fixed: Fixed, order: Order, slab: Slab) -> Slab:
         stages, (_, groups, lanes) = self.stages, self.tiling.shape
-        program = (
-            barriers.computing_once(stages.step) if self.is_cpu and stages.is_light else stages.step
-        )
+        program: Any = stages.step
+        if self.is_cpu and stages.is_light:
+            if groups == 1:  # Otherwise, a tile's cells may differ in their noise.
+                program = skipping_silent_noise(program, stages.word)
+            program = barriers.computing_once(program)
         step = self._over_lanes(program, shared, fixed, tile)
         words, occupied = self._lanes((fixed.words, fixed.occupied), tile)
+        row, part = divmod(tile + order.first_part, np.uint64(self.tiling.parts))
 
         def block(length: int, offset: Any, index: Any, both: Any) -> Any:
             (carry, trace), first, watched = both, offset + index * length, []
@@ -113,7 +120,10 @@ class Kernel:
             if watched:
                 counted = jnp.where(occupied[None], jnp.stack(watched), 0)
                 totals = counted.reshape(-1, lanes).sum(1).astype(trace.dtype)
-                position = (tile * order.steps + first) * groups
+                position = (row * order.steps + first) * groups
+                if self.tiling.parts > 1:
+                    earlier = lax.dynamic_slice(trace, [position], totals.shape)
+                    totals += jnp.where((tile > 0) & (part > 0), earlier, 0)
                 trace = lax.dynamic_update_slice(trace, totals, [position])
             return carry, trace
 

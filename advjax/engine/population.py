@@ -14,6 +14,9 @@ from advjax.engine.stages import Stages
 from advjax.engine.tiles import Tiling
 from advjax.engine.workers import compile_for, in_parallel
 
+_BRIEF_OPERATIONS = 10**7
+"""A core does about this many in the time that it takes to wake another and wait for it."""
+
 
 class Summary(NamedTuple):
     diverged: np.ndarray  # [cells]: how many learners
@@ -31,9 +34,16 @@ class Population:
         tiles = math.ceil(len(cells) * tiling.parts / tiling.groups)
         slabs = min(tiles, len(devices) * math.ceil(tiles / tiling.tiles / len(devices)))
         self._workers = min(len(devices), slabs)
+        is_light = stages.is_light and devices[0].platform == "cpu"
+        work = len(stages.step.ops) * len(cells) * job.learners
+        self._brief_steps = _BRIEF_OPERATIONS // (work + 1) if is_light else -1
         edges = np.arange(slabs + 1) * tiles // slabs
         self._tiles = np.diff(edges).tolist()
         self._edges = (edges * tiling.groups).tolist()  # each slab's first group
+        self._spans = [  # the positions of each slab's cells
+            slice(first // tiling.parts, math.ceil(end / tiling.parts))
+            for first, end in itertools.pairwise(self._edges)
+        ]
         self._devices = list(itertools.islice(itertools.cycle(devices), slabs))
 
         leaves = list(zip(jax.tree.leaves(job.task), stages.trace.per_cell, strict=True))
@@ -62,26 +72,33 @@ class Population:
 
     @property
     def longest_advance(self) -> int:
-        return self.tiling.trace_size // (max(self._tiles) * self.tiling.groups)
+        return self.tiling.trace_size // max(cells.stop - cells.start for cells in self._spans)
 
     def advance(self, first_step: int, steps: int, check: bool, measure: bool) -> np.ndarray:
-        """Take `steps` steps. Returns the watched metric's mean before each: [cells, steps]."""
-        totals = np.empty((self._edges[-1], steps if self.watches else 0))
+        """Take `steps` steps. Returns the watched metric's sum before each: [cells, steps]."""
+        parts, groups = self.tiling.parts, self.tiling.groups
+        totals = np.empty((self._spans[-1].stop, steps if self.watches else 0))
         self._summary = np.empty((self._edges[-1], self._slabs[0].summary.shape[-1]))
+        carried_over: dict[int, np.ndarray] = {}
 
         def advance(slab: int) -> None:
-            device, tiles = self._devices[slab], self._tiles[slab]
-            order = np.array(Order(tiles, first_step, steps, check, measure), np.uint64)
+            device, tiles, part = self._devices[slab], self._tiles[slab], self._edges[slab] % parts
+            order = np.array(Order(tiles, part, first_step, steps, check, measure), np.uint64)
             arguments = self._shared[device], self._fixed[slab], self._slabs[slab], order
             self._slabs[slab] = result = self._code[device].advance(*arguments)
-            groups = slice(*self._edges[slab : slab + 2])
-            self._summary[groups] = _by_group(np.asarray(result.summary)[:tiles])
+            own = slice(*self._edges[slab : slab + 2])
+            self._summary[own] = _by_group(np.asarray(result.summary)[:tiles])
             if totals.size:
-                trace = np.asarray(result.trace)[: totals[groups].size].reshape(tiles, steps, -1)
-                totals[groups].reshape(tiles, -1, steps)[:] = trace.swapaxes(1, 2)
+                rows = totals[self._spans[slab]].reshape(-1, groups, steps)
+                trace = np.asarray(result.trace)[: rows.size].reshape(-1, steps, groups)
+                if part:  # The first cell began in another slab.
+                    carried_over[slab], trace, rows = trace[0, :, 0], trace[1:], rows[1:]
+                rows[:] = trace.swapaxes(1, 2)
 
-        self._each_slab(advance)
-        return self._sum_parts(totals) / self.job.learners
+        self._each_slab(advance, in_turn=max(steps, 1) <= self._brief_steps)
+        for slab in sorted(carried_over):
+            totals[self._spans[slab].start] += carried_over[slab]
+        return totals[: len(self.cells)]
 
     def summary(self) -> Summary:
         """As of the last advance that checked, and the last that measured."""
@@ -144,12 +161,14 @@ class Population:
     def _sum_parts(self, by_group: np.ndarray) -> np.ndarray:
         return np.einsum("cpk->ck", self._by_cell(by_group))  # several times faster than sum
 
-    def _each_slab(self, work: Callable[[int], None]) -> None:
+    def _each_slab(self, work: Callable[[int], None], in_turn: bool = False) -> None:
+        workers = 1 if in_turn else self._workers
+
         def share(worker: int) -> None:
-            for slab in range(worker, len(self._slabs), self._workers):
+            for slab in range(worker, len(self._slabs), workers):
                 work(slab)
 
-        in_parallel(share, self._workers)
+        in_parallel(share, workers)
 
 
 def _by_group(array: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from advjax.core.protocols import Task
 from advjax.engine import hints, streams
 from advjax.engine.program import Program, Value, flatten
 from advjax.engine.scalars import Scalariser, join, multiplies_matrices, separate
+from advjax.engine.shortcuts import simplified
 
 
 @contextlib.contextmanager
@@ -95,7 +96,9 @@ class Stages:
         diverged, *metrics = map(scalariser.whole, scores)
 
         inputs, outputs = [*settings, word, *carry], [*next_carry, diverged, *metrics]
-        early, late = Program(inputs, scalariser.builder.ops, outputs).hoist(settings)
+        early, late = simplified(Program(inputs, scalariser.builder.ops, outputs)).hoist(settings)
+        *next_carry, diverged = late.outputs[: len(next_carry) + 1]
+        metrics = late.outputs[len(next_carry) + 1 :]
         cells = early.downstream(
             v for v, flag in zip(settings, trace.per_cell, strict=True) if flag
         )
@@ -108,6 +111,7 @@ class Stages:
         self.watches = watched is not None
         watch = [] if watched is None else [metrics[watched]]
         self.step = late.only([*next_carry, *watch], effects=True)
+        self.word = word
         self.is_light = hints.is_light(self.step)
         self.diverged = late.only([diverged])
         self.measure = late.only(metrics)

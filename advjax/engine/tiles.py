@@ -15,8 +15,8 @@ LONGEST_CALL = 2**18
 
 class Tiling(NamedTuple):
     """A *group* is up to `lanes` learners of one cell, and a cell has `parts` groups. A *tile* is
-    `groups` groups, stepped together under one `vmap`. A *slab* is room for `tiles` tiles, which
-    one compiled call steps in turn.
+    `groups` groups, stepped together under one `vmap`; it has several only if each is a whole cell.
+    A *slab* is room for `tiles` tiles, which one compiled call steps in turn.
     """
 
     parts: int
@@ -60,7 +60,7 @@ def choose_tiling(
         lanes = _VECTOR * math.ceil(lanes / _VECTOR)
     parts = math.ceil(learners / lanes)
 
-    groups = max(1, width // lanes) if cells > 1 else 1
+    groups = max(1, width // lanes) if cells > 1 and parts == 1 else 1
     if not is_cpu or width < _CPU_LANES:
         groups = min(groups, 2 ** math.ceil(math.log2(math.ceil(cells * parts / workers))))
     tiles = min(1024, 4096 // groups, _CPU_SLAB_BYTES // (groups * lanes * state_bytes))
