@@ -10,8 +10,9 @@ from advjax.engine.job import Job
 from advjax.engine.ledger import Ledger
 from advjax.engine.population import Population
 from advjax.engine.schedule import next_boundary
-from advjax.engine.stages import stages_of, trace_of
+from advjax.engine.stages import stages_of
 from advjax.engine.tiles import choose_tiling
+from advjax.engine.trace import trace_of
 from advjax.engine.workers import compile_for, worker_devices
 
 ROUND_SECONDS = 0.1
@@ -162,13 +163,12 @@ class Driver:
         copies = population.read(
             lambda slab: [
                 slab.diverged,
-                *slab.metrics,
+                slab.metrics,
                 *(slab.state[i] for i in self.trace.learned),
             ],
             positions,
         )
-        for array, copy in zip(
-            [ledger.diverged, *ledger.metrics, *ledger.learned], copies, strict=True
-        ):
+        arrays = [ledger.diverged, np.moveaxis(ledger.metrics, 0, -1), *ledger.learned]
+        for array, copy in zip(arrays, copies, strict=True):
             array[cells] = copy
         ledger.steps[cells] = self._step

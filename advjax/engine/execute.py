@@ -1,4 +1,4 @@
-"""Runs jobs to their end, with a progress bar, checkpoints and an ear for Ctrl-C."""
+"""Runs jobs to their end, with checkpoints and an ear for Ctrl-C."""
 
 import contextlib
 import signal
@@ -12,9 +12,7 @@ from advjax.engine import hosts
 from advjax.engine.checkpoint import Checkpoint
 from advjax.engine.driver import Driver
 from advjax.engine.ledger import Ledger
-
-Progress = Callable[[float], object]
-"""Told, after each round, what fraction of the step budget is behind."""
+from advjax.engine.progress import Progress
 
 
 def execute(
@@ -55,16 +53,6 @@ def execute(
         for ledger in ledgers:
             hosts.gather(ledger)
     return ledgers
-
-
-@contextlib.contextmanager
-def progress_bar(total: float = 1, description: str = "", bound: str = "") -> Iterator[Progress]:
-    """A bar that appears once a run has lasted a second. `bound` qualifies the time left."""
-    from tqdm import tqdm
-
-    layout = "{l_bar}{bar}| {elapsed} so far, " + bound + "{remaining} left"
-    with tqdm(desc=description, total=total, bar_format=layout, delay=1, leave=False) as bar:
-        yield lambda done: bar.update(min(done, total) - bar.n)
 
 
 def _serial_blas(driver: Driver) -> Any:

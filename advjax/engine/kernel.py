@@ -37,7 +37,7 @@ class Slab(NamedTuple):
 
     state: list[Any]  # [tiles, groups, lanes, ...]
     diverged: Any  # [tiles, groups, lanes]
-    metrics: list[Any]  # [tiles, groups, lanes]
+    metrics: Any  # [tiles, groups, lanes, metrics]
     summary: Any  # [tiles, groups, _]: learners diverged, each metric's sum, then each one's M2
     trace: Any
     """The watched metric's sum before each step: [rows, steps, groups], flat. Tiles that hold parts
@@ -76,10 +76,13 @@ class Kernel:
         start_tile = jax.jit(jax.vmap(start_group))
         shapes = start_tile.eval_shape(_row(seats, 0))
         empty = jax.tree.map(lambda leaf: jnp.zeros((tiles, *leaf.shape), leaf.dtype), shapes)
-        fill = lambda tile, filled: _with_row(filled, tile, start_tile(_row(seats, tile)))  # noqa: E731
+
+        def fill(tile: Any, filled: Tree) -> Tree:
+            return _with_row(filled, tile, start_tile(_row(seats, tile)))
+
         fixed, state = lax.fori_loop(np.uint64(0), counts[0], fill, empty)
-        metrics = [jnp.zeros(self.tiling.shape, value.dtype) for value in stages.measure.outputs]
-        summary = jnp.zeros((tiles, groups, 1 + 2 * len(metrics)))
+        metrics = jnp.zeros((*self.tiling.shape, len(stages.measure.outputs)))
+        summary = jnp.zeros((tiles, groups, 1 + 2 * metrics.shape[-1]))
         trace = jnp.zeros(self.tiling.trace_size if stages.watches else 1)
         return fixed, Slab(state, jnp.zeros(self.tiling.shape, bool), metrics, summary, trace)
 
@@ -91,6 +94,8 @@ class Kernel:
             (self._check_tile, stages.diverged, order.check > 0),
             (self._measure_tile, stages.measure, order.measure > 0),
         ):
+            if work == self._measure_tile and not program.outputs:
+                continue
             is_one = self.is_cpu and stages.is_light and hints.is_light(program)
             slab = _for_each_tile(
                 work, is_one, jnp.where(wanted, order.tiles, 0), constants, fixed, order, slab
@@ -141,18 +146,18 @@ class Kernel:
         ever = _with_row(slab.diverged, tile, _row(slab.diverged, tile) | now)
         # Count from the updated array: reading the old one would make XLA copy it for each tile.
         count = (_row(ever, tile) & _row(fixed.occupied, tile)).sum(1, dtype=slab.summary.dtype)
-        return slab._replace(diverged=ever, summary=_with_column(slab.summary, tile, 0, count))
+        return slab._replace(
+            diverged=ever, summary=_with_columns(slab.summary, tile, 0, count[:, None])
+        )
 
     def _measure_tile(self, tile: Any, shared: Any, fixed: Fixed, _: Order, slab: Slab) -> Slab:
-        metrics = self._evaluate(self.stages.measure, tile, shared, fixed, slab)
-        occupied, summary = _row(fixed.occupied, tile), slab.summary
-        for index, metric in enumerate(metrics):
-            metric = metric.astype(summary.dtype)
-            total = jnp.where(occupied, metric, 0).sum(1)
-            mean = total / occupied.sum(1, dtype=summary.dtype)
-            squares = jnp.where(occupied, (metric - mean[:, None]) ** 2, 0).sum(1)
-            summary = _with_column(summary, tile, 1 + index, total)
-            summary = _with_column(summary, tile, 1 + len(metrics) + index, squares)
+        measured = self._evaluate(self.stages.measure, tile, shared, fixed, slab)
+        metrics = jnp.stack([metric.astype(slab.metrics.dtype) for metric in measured], -1)
+        occupied = _row(fixed.occupied, tile)[..., None]
+        total = jnp.where(occupied, metrics, 0).sum(1)
+        mean = total / occupied.sum(1, dtype=total.dtype)
+        squares = jnp.where(occupied, (metrics - mean[:, None]) ** 2, 0).sum(1)
+        summary = _with_columns(slab.summary, tile, 1, jnp.hstack([total, squares]))
         return slab._replace(metrics=_with_row(slab.metrics, tile, metrics), summary=summary)
 
     def _evaluate(self, program: Any, tile: Any, shared: Any, fixed: Fixed, slab: Slab) -> Any:
@@ -162,11 +167,13 @@ class Kernel:
     def _over_lanes(self, program: Any, shared: Any, fixed: Fixed, tile: Any) -> Any:
         """`program` as a function of a tile's words and carry."""
         _, groups, lanes = self.tiling.shape
-        spread = (lambda x: x[0]) if groups == 1 else (lambda x: jnp.repeat(x, lanes, axis=0))
-        constants = list(map(spread, _row(fixed.constants, tile)))
+        constants = [
+            x[0] if groups == 1 else jnp.repeat(x.swapaxes(0, 1), lanes, axis=1)
+            for x in _row(fixed.constants, tile)
+        ]
         mapped = jax.vmap(
-            lambda constants, rest: program(*shared, *constants, *rest),
-            in_axes=(None if groups == 1 else 0, 0),
+            lambda own, rest: program(*shared, *self.stages.unpacked(own), *rest),
+            in_axes=(None if groups == 1 else 1, 0),
         )
         return functools.partial(
             jax.jit(lambda constants, *rest: mapped(constants, rest)), constants
@@ -212,6 +219,6 @@ def _with_row(tree: Tree, index: Any, rows: Tree) -> Tree:
     )
 
 
-def _with_column(summary: jax.Array, tile: Any, column: int, values: jax.Array) -> jax.Array:
-    corner = [tile, np.uint64(0), np.uint64(column)]
-    return lax.dynamic_update_slice(summary, values[None, :, None], corner)
+def _with_columns(summary: jax.Array, tile: Any, first: int, values: jax.Array) -> jax.Array:
+    corner = [tile, np.uint64(0), np.uint64(first)]
+    return lax.dynamic_update_slice(summary, values[None], corner)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from advjax.engine.job import Job
-from advjax.engine.stages import Trace
+from advjax.engine.trace import Trace
 
 
 @dataclasses.dataclass

@@ -92,6 +92,15 @@ class Program(NamedTuple):
                 reached.update(op.outputs)
         return reached
 
+    def parted_after_effects(self, count: int) -> tuple["Program", "Program"]:
+        """A copy with only the first `count` effects, such as prints, and one with the rest."""
+        places = [index for index, op in enumerate(self.ops) if op.has_effects]
+        first, rest = (
+            [op._replace(has_effects=index in kept) for index, op in enumerate(self.ops)]
+            for kept in (places[:count], places[count:])
+        )
+        return self._replace(ops=first), self._replace(ops=rest)
+
     def hoist(self, early: Collection[Value]) -> tuple["Program", "Program"]:
         """Cut off the work that needs only the `early` inputs, so that it can be done once.
 

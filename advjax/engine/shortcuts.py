@@ -26,7 +26,9 @@ class _Simplifier:
 
     def add(self, op: Op) -> tuple[Value, ...]:
         values = (*op.inputs, *op.outputs)
-        if len(op.outputs) != 1 or any(v.shape or not isinstance(v.dtype, np.dtype) for v in values):
+        if len(op.outputs) != 1 or any(
+            v.shape or not isinstance(v.dtype, np.dtype) for v in values
+        ):
             return self.builder.add(op)
         if known := self._folded(op) or self._unchanged(op):
             return (known,)
@@ -65,7 +67,9 @@ class _Simplifier:
             return [dtype.type(1), dtype.type(2)]
         if name not in _ARITHMETIC or dtype.kind != "f":
             return []
-        known = [self._extremes.get(v, []) if v.constant is None else [v.constant] for v in op.inputs]
+        known = [
+            self._extremes.get(v, []) if v.constant is None else [v.constant] for v in op.inputs
+        ]
         corners = list(itertools.starmap(_ARITHMETIC[name], itertools.product(*known)))
         return [min(corners), max(corners)] if corners and np.isfinite(corners).all() else []
 

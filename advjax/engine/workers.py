@@ -58,7 +58,7 @@ def traced(stages: Stages, tiling: Tiling, device: Any, platform: str | None = N
     def like(shape: Sequence[int], dtype: Any = np.uint64) -> Any:
         return jax.ShapeDtypeStruct(shape, dtype, sharding=sharding)
 
-    leaves = list(zip(stages.trace.init.inputs, stages.trace.per_cell, strict=False))
+    leaves = list(zip(stages.trace.settings, stages.trace.per_cell, strict=True))
     groups = tiling.shape[:2]
     shared = [like(leaf.shape, leaf.dtype) for leaf, per_cell in leaves if not per_cell]
     own = [like((*groups, *leaf.shape), leaf.dtype) for leaf, per_cell in leaves if per_cell]

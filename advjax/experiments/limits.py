@@ -1,6 +1,6 @@
 """Refusing, at once, a run whose results could not be held."""
 
-from advjax.engine.stages import Trace
+from advjax.engine.trace import Trace
 
 _BYTES_PER_CELL = 200  # indices, swept values, outcome and counts
 _BYTES_PER_STATUS = 34

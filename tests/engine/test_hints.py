@@ -8,8 +8,9 @@ import pytest
 
 import advjax as aj
 from advjax.engine import hints
-from advjax.engine.stages import Trace, numerics, stages_of
+from advjax.engine.stages import numerics, stages_of
 from advjax.engine.tiles import choose_tiling
+from advjax.engine.trace import Trace
 from advjax.engine.workers import traced
 
 RULES = [aj.QLearning(), aj.AdvantageUpdating()]

@@ -7,8 +7,9 @@ import pytest
 import advjax as aj
 from advjax.core.arrays import cast_reals
 from advjax.engine import streams
-from advjax.engine.stages import Trace, numerics, stages_of
+from advjax.engine.stages import numerics, stages_of
 from advjax.engine.tiles import choose_tiling
+from advjax.engine.trace import Trace
 from advjax.engine.workers import compile_for
 
 MDP = aj.FiniteMDP.random(50, 4)
