@@ -12,6 +12,7 @@ import jax
 import numpy as np
 
 from advjax.core import archive
+from advjax.core.version import __version__
 from advjax.engine.ledger import Ledger
 
 SECONDS_BETWEEN_SAVES = 2.0
@@ -24,29 +25,38 @@ class Checkpoint:
     Args:
         settings: names and JSON values, which must be equal for a run to resume.
         probes: what users' functions return for fixed inputs, which must be equal to rounding.
+        ours: the probes that an upgrade may change, and with them all later ones.
     """
 
     def __init__(
-        self, folder: Path, settings: dict[str, Any], probes: dict[str, np.ndarray]
+        self,
+        folder: Path,
+        settings: dict[str, Any],
+        probes: dict[str, np.ndarray],
+        ours: Sequence[str],
     ) -> None:
         self._settings = json.loads(json.dumps({**settings, "processes": jax.process_count()}))
-        self._folder, self._probes = folder, probes
+        self._folder, self._probes, self._ours = folder, probes, ours
         self._latest = folder / f"checkpoint-{jax.process_index()}.npz"
         self._previous = self._latest.with_suffix(".previous.npz")
         self._latest_is_good = self._has_warned = False
         self._due = time.monotonic() + SECONDS_BETWEEN_SAVES
 
     def load(self) -> list[Ledger] | None:
-        for path in filter(Path.exists, (self._latest, self._previous)):
+        paths = [path for path in (self._latest, self._previous) if path.exists()]
+        for path in paths:
             try:
                 manifest, arrays = archive.read(path, "checkpoint")
             except archive.DamagedFileError:
                 continue
-            self._refuse_other_runs(manifest["settings"], arrays)
+            self._refuse_other_runs(manifest, arrays)
             self._latest_is_good = path == self._latest
             return [
                 Ledger(**jax.tree.map(arrays.__getitem__, names)) for names in manifest["ledgers"]
             ]
+        if paths:
+            message = f"The checkpoint in {self._folder} is damaged, so the run starts again"
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
         return None
 
     @property
@@ -59,7 +69,11 @@ class Checkpoint:
         named = [{f.name: getattr(x, f.name) for f in dataclasses.fields(x)} for x in ledgers]
         leaves, structure = jax.tree.flatten(named)
         arrays = {f"ledger/{index}": leaf for index, leaf in enumerate(leaves)}
-        manifest = {"settings": self._settings, "ledgers": jax.tree.unflatten(structure, arrays)}
+        manifest = {
+            "version": __version__,
+            "settings": self._settings,
+            "ledgers": jax.tree.unflatten(structure, arrays),
+        }
         arrays |= {f"probe/{name}": probe for name, probe in self._probes.items()}
         try:
             if self._latest_is_good:
@@ -75,16 +89,24 @@ class Checkpoint:
         now = time.monotonic()
         self._due = now + max(SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * (now - began))
 
-    def _refuse_other_runs(self, stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    def _refuse_other_runs(self, manifest: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        stored, excused = manifest["settings"], self._ours
+        if manifest.get("version") == __version__:
+            excused = []
+        changed = [
+            name
+            for name, probe in self._probes.items()
+            if not _agree(probe, arrays.get(f"probe/{name}"))
+        ]
         differences = [
             f"{name} was {stored.get(name)!s:.80} and is now {self._settings.get(name)!s:.80}"
             for name in {**stored, **self._settings}
             if stored.get(name) != self._settings.get(name)
         ] or [
             f"{name} now gives other outputs for the same inputs"
-            for name, probe in self._probes.items()
-            if not _agree(probe, arrays.get(f"probe/{name}"))
-        ][:1]
+            for name in changed[:1]
+            if name not in excused
+        ]
         if differences:
             raise ValueError(
                 f"The checkpoint in {self._folder} is from another run: "

@@ -14,9 +14,8 @@ import jax
 import numpy as np
 from jax import lax
 
+from advjax.core.lookup import IN_RANGE
 from advjax.engine.program import Op
-
-_IN_RANGE = lax.GatherScatterMode.PROMISE_IN_BOUNDS
 
 
 class Access(NamedTuple):
@@ -33,7 +32,7 @@ def is_lookup(op: Op) -> bool:
     if name not in ("gather", "scatter"):
         return False
     table, index, numbers = *op.inputs[:2], op.params["dimension_numbers"]
-    if len(index.shape) != 1 or op.params["mode"] != _IN_RANGE:
+    if len(index.shape) != 1 or op.params["mode"] != IN_RANGE:
         return False
     if name == "gather":
         indexed, window = numbers.start_index_map, op.outputs[0].shape
@@ -74,7 +73,7 @@ def _take(rows: jax.Array, place: jax.Array) -> jax.Array:
     numbers = lax.GatherDimensionNumbers(
         tuple(range(place.ndim, place.ndim + rows.ndim - 1)), (0,), (0,)
     )
-    return lax.gather(rows, place[..., None], numbers, (1, *rows.shape[1:]), mode=_IN_RANGE)
+    return lax.gather(rows, place[..., None], numbers, (1, *rows.shape[1:]), mode=IN_RANGE)
 
 
 def _read(table: jax.Array, place: jax.Array, *, row: tuple[int, ...]) -> jax.Array:

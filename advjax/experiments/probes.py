@@ -1,5 +1,6 @@
 """What users' own functions return for fixed inputs: the only way to tell that they changed."""
 
+import functools
 from collections.abc import Sequence
 
 import jax
@@ -12,17 +13,25 @@ from advjax.experiments.encoding import uses_own_code
 from advjax.experiments.experiment import Experiment
 
 _INPUTS, _LEARNERS, _STEPS = 256, 4, 16
+_LEARNER = "the learner or its exploration"
 
 
 def probe(experiments: Sequence[Experiment], dtype: np.dtype) -> dict[str, np.ndarray]:
     """Rows of numbers, named by the part to suspect if they differ. Earlier parts feed later."""
     rows: dict[str, list[np.ndarray]] = {}
     for experiment in filter(uses_own_code, experiments):
-        env, learner, metrics = jax.jit(_outputs)(cast_reals(experiment, dtype))
+        afresh = jax.jit(functools.partial(_outputs))  # or an edited global would be read stale
+        env, learner, metrics = afresh(cast_reals(experiment, dtype))
         for name, outputs in (("env", env), ("learner", learner), ("metrics", metrics)):
-            name = "the learner or its exploration" if name == "learner" else name
+            name = _LEARNER if name == "learner" else name
             rows.setdefault(name, []).extend(outputs)
     return {name: np.array(outputs, dtype) for name, outputs in rows.items() if outputs}
+
+
+def ours(experiments: Sequence[Experiment]) -> list[str]:
+    """The names of the probes that show only advjax's own code, given that earlier ones agree."""
+    rules = [{"rules": [each.learner, each.exploration, each.experience]} for each in experiments]
+    return [] if any(map(uses_own_code, rules)) else [_LEARNER]
 
 
 def _outputs(experiment: Experiment) -> list[list[jax.Array]]:

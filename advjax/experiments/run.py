@@ -16,8 +16,9 @@ from advjax.core.version import __version__
 from advjax.engine import hosts
 from advjax.engine.checkpoint import Checkpoint
 from advjax.engine.driver import Driver
-from advjax.engine.execute import Progress, execute, progress_bar
+from advjax.engine.execute import execute
 from advjax.engine.job import Criterion, Job
+from advjax.engine.progress import Progress, progress_bar
 from advjax.engine.stages import numerics
 from advjax.experiments import paths
 from advjax.experiments.budget import Budget, recorded_steps
@@ -25,7 +26,7 @@ from advjax.experiments.encoding import describe, encode
 from advjax.experiments.interruption import interrupted
 from advjax.experiments.learned import Learned, leaf_name
 from advjax.experiments.limits import require_room
-from advjax.experiments.probes import probe
+from advjax.experiments.probes import ours, probe
 from advjax.experiments.result import Result
 from advjax.experiments.sweep import OneOrSeveral, Sweep, Variant
 from advjax.experiments.tabulate import Part, refuse_clashes, tabulate
@@ -134,7 +135,7 @@ def run(
                 hosts.require_same_run(identity)
             if checkpoint is not None:
                 folder = writable_folder("checkpoint", checkpoint)
-                saver = Checkpoint(folder, identity, probe(experiments, dtype))
+                saver = Checkpoint(folder, identity, probe(experiments, dtype), ours(experiments))
         with _reporter(progress, until) as report:
             ledgers = execute(drivers, report, saver)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from rich.console import Console
 
-from advjax.engine.execute import progress_bar
+from advjax.engine.progress import progress_bar
 from advjax.paper import figures, tables
 from advjax.paper.cells import Study, cells_of
 from advjax.paper.counterexamples import reproduce_counterexamples

@@ -156,3 +156,25 @@ def test_an_unusable_folder_is_refused(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OSError, match="checkpoint must be a writable folder"):
         run(checkpoint=tmp_path / "file" / "folder")
+
+
+def test_an_upgrade_excuses_a_change_in_our_rules_but_not_in_the_users(tmp_path, monkeypatch):
+    def attempt(env):
+        return aj.run(env, aj.QLearning(), steps=40, metrics=gain, checkpoint=tmp_path)
+
+    first, update = attempt(Cart()), aj.QLearning.update
+    monkeypatch.setattr(aj.QLearning, "update", lambda *given: 0.9 * update(*given))
+    with pytest.raises(ValueError, match="the learner or its exploration now gives other outputs"):
+        attempt(Cart())
+    monkeypatch.setattr(checkpoint, "__version__", "99")
+    assert attempt(Cart()).data.identical(first.data)
+    step = Cart.step
+    monkeypatch.setattr(Cart, "step", lambda *given: step(*given)._replace(reward_rate=1.0))
+    with pytest.raises(ValueError, match="env now gives other outputs"):
+        attempt(Cart())
+
+
+def test_starting_again_after_damage_is_announced(tmp_path):
+    (tmp_path / "checkpoint-0.npz").write_bytes(b"PK")
+    with pytest.warns(RuntimeWarning, match="damaged, so the run starts again"):
+        assert (run(checkpoint=tmp_path).data.outcome == "learned").all()
