@@ -53,6 +53,8 @@ def test_the_bound_covers_rounding():
 def test_a_missed_tolerance_raises():
     with pytest.raises(ValueError, match="float64 can certify no better"):
         aj.solve(F.random(5, 2), tol=1e-18)
+    with pytest.raises(ValueError, match="too long to solve in float64"):
+        aj.evaluate_policy(F.from_arrays([[[0, 1], [1, 0]]], [1, 2], dt=1e-20), [0, 0])
     with pytest.raises(ValueError, match="max_iterations is 2"):
         aj.solve(F.random(5, 2), method="synchronous", max_iterations=2)
     with pytest.raises(ValueError, match="Did you mean 'synchronous'"):

@@ -48,25 +48,34 @@ def test_equations_48_to_53():
     np.testing.assert_allclose(aj.solve(aj.LQR(0, 1))[:3], 1)
 
 
+@jax.jit
+def observe(env, weights, x, u):
+    value = aj.Quadratic().prepare(env.states)
+    steps = jax.vmap(env.step, (0, 0, None))(x, u, jax.random.key(0))
+    return steps, jax.vmap(lambda step: aj.observed_advantage(value, weights, step))(steps)
+
+
 @pytest.mark.parametrize("gamma", [0.1, 0.9, 1])
 @pytest.mark.parametrize("dt", [5, 1, 1e-2, 1e-8, 0])
 def test_the_bellman_residual_is_zero(dt, gamma, x64):
-    env = aj.LQR(dt, gamma)
-    best, value = aj.solve(env), aj.Quadratic().prepare(env.states)
+    best = aj.solve(env := aj.LQR(dt, gamma))
     x, u = np.random.default_rng(0).uniform(-1, 1, (2, 50, 1))
-    steps = jax.vmap(env.step, (0, 0, None))(x, u, jax.random.key(0))
-    observed = jax.vmap(lambda t: aj.observed_advantage(value, -best.k2[None], t))(steps)
+    steps, observed = observe(env, -best.k2[None], x, u)
     np.testing.assert_allclose(observed, best.advantage(x, u)[:, 0], atol=3e-14)
-    backed_up = steps.reward + gamma**dt * best.value(steps.next_state[:, 0])
+    backed_up = steps.reward + gamma**dt * best.value(np.asarray(steps.next_state)[:, 0])
     np.testing.assert_allclose(best.q(x, u)[:, 0], backed_up, atol=1e-13)
+
+
+def constants(dt, gamma):
+    return jnp.array(aj.solve(aj.LQR(dt, gamma))[:3])
+
+
+slopes = jax.jit(jax.jacrev(constants, (0, 1)))
 
 
 @pytest.mark.parametrize(("dt", "gamma"), [(0.0, 1.0), (0.0, 0.9), (0.1, 0.5), (100.0, 0.01)])
 def test_the_solution_is_differentiable(dt, gamma, x64):
-    def constants(dt, gamma):
-        return jnp.array(aj.solve(aj.LQR(dt, gamma))[:3])
-
-    by_dt, by_gamma = jax.jit(jax.jacrev(constants, (0, 1)))(dt, gamma)
+    by_dt, by_gamma = slopes(dt, gamma)
     here, h = constants(dt, gamma), 1e-8
     np.testing.assert_allclose(by_dt, (constants(dt + h, gamma) - here) / h, 1e-4, 1e-6)
     np.testing.assert_allclose(by_gamma, (here - constants(dt, gamma - h)) / h, 1e-4, 1e-6)

@@ -50,11 +50,8 @@ def test_steps_do_not_depend_on_dt_or_precision():
 
 
 def test_it_learns_the_exact_functions_in_continuous_time():
-    env = aj.LQR(dt=0)
-    weights, (k1, k2, k3, _) = (
-        aj.run(env, aj.AdvantageUpdating(), steps=2000).parameters,
-        aj.solve(env),
-    )
+    k1, k2, k3, _ = aj.solve(env := aj.LQR(dt=0))
+    weights = aj.run(env, aj.AdvantageUpdating(), steps=2000).parameters
     np.testing.assert_allclose(weights.value, -k2, 1e-9)
     np.testing.assert_allclose(weights.advantage, [[-k3 * k1**2, -2 * k3 * k1, -k3]] * 100, 1e-9)
 

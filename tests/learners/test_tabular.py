@@ -15,7 +15,7 @@ def updated(learner, *transitions, env=TWO):
     rule = learner.prepare(env)
     state = rule.init(KEY)
     for each in transitions:
-        state = rule.update(state, each, KEY)
+        state = jax.jit(type(rule).update)(rule, state, each, KEY)
     return state
 
 
@@ -24,11 +24,9 @@ def patchy(seed, **options):
     return F.from_arrays(P, R, available=available, terminal=ends, **options)
 
 
-@pytest.mark.parametrize("dt", [1, 0.01])
-@pytest.mark.parametrize("alpha", [0.3, aj.RobbinsMonro(1, 5, 0.7)], ids=["constant", "gain"])
-def test_theorem_1_step_for_step(x64, dt, alpha):
-    mdp = patchy(0, dt=dt)
-    experiment = aj.Experiment(mdp, aj.QLearning(alpha))
+@jax.jit
+def q_and_what_v_and_a_imply(mdp, alpha):
+    experiment, dt = aj.Experiment(mdp, aj.QLearning(alpha)), mdp.dt
     rule = aj.AdvantageUpdating(alpha, normalisations=0).prepare(mdp)
 
     def step(states, key):
@@ -40,20 +38,28 @@ def test_theorem_1_step_for_step(x64, dt, alpha):
         return (q, a), (Q, V[:, None] + (A - A.max(1, keepdims=True)) * dt)
 
     first = experiment.init(KEY), rule.init(KEY)
-    Q, implied = jax.lax.scan(step, first, jax.random.split(KEY, 5000))[1]
+    return jax.lax.scan(step, first, jax.random.split(KEY, 5000))[1]
+
+
+@pytest.mark.parametrize("dt", [1, 0.01])
+@pytest.mark.parametrize("alpha", [0.3, aj.RobbinsMonro(1, 5, 0.7)], ids=["constant", "gain"])
+def test_theorem_1_step_for_step(x64, dt, alpha):
+    Q, implied = map(np.asarray, q_and_what_v_and_a_imply(mdp := patchy(0, dt=dt), alpha))
     assert np.ptp(Q[-1][mdp.model.available]) > 1
     np.testing.assert_allclose(implied, Q, atol=1e-12, rtol=0)
 
 
-@pytest.mark.parametrize("omega", [0.1, 1, 1.9])
 @pytest.mark.parametrize("reference", [None, 1])
-def test_theorem_2(x64, omega, reference):
+def test_theorem_2(x64, reference):
     start = np.random.default_rng(0).normal(size=(6, 3)) + np.linspace(-4, 4, 6)[:, None]
-    rule = aj.AdvantageUpdating(0.1, 0.1, omega, 1, aj.Table(start), aj.Table(), reference)
-    rule = rule.prepare(F.random(6, 3))
-    keys = jax.random.split(KEY, 8000)
-    a, _ = jax.lax.scan(lambda a, key: (rule.normalise(a, key), None), start, keys)
-    np.testing.assert_allclose(a.max(1) if reference is None else a[:, 1], 0, atol=1e-12)
+
+    def normalised(omega):
+        rule = aj.AdvantageUpdating(0.1, 0.1, omega, reference=reference).prepare(F.random(6, 3))
+        keys = jax.random.split(KEY, 8000)
+        return jax.lax.scan(lambda a, key: (rule.normalise(a, key), None), start, keys)[0]
+
+    a = np.asarray(jax.jit(jax.vmap(normalised))(np.array([0.1, 1, 1.9])))
+    np.testing.assert_allclose(a.max(2) if reference is None else a[..., 1], 0, atol=1e-12)
 
 
 @pytest.mark.parametrize("learner", [aj.QLearning(), aj.AdvantageUpdating()], ids=repr)
@@ -151,7 +157,7 @@ def test_gains_count_visits_and_schedules_count_steps(x64):
 
 def test_a_schedule_works_on_the_lqr():
     constant, scheduled = (
-        run(aj.LQR(), aj.QLearning(alpha), steps=200).data.final_policy_error
+        run(aj.LQR(), aj.QLearning(alpha), steps=200, learners=100).data.final_policy_error
         for alpha in (0.5, optax.constant_schedule(0.5))
     )
     np.testing.assert_allclose(constant, scheduled, rtol=1e-9)
@@ -182,10 +188,8 @@ def test_dyna_plans_with_the_model_that_it_is_given():
 @pytest.mark.parametrize(("planning", "episodes"), [(0, (20, 32)), (5, (4, 7)), (50, (2, 4))])
 def test_dyna_on_sutton_and_bartos_maze(x64, planning, episodes):
     maze, learner = F.from_grid(MAZE, gamma=0.95), aj.Dyna(aj.QLearning(0.1), planning)
-    experiment, steps = (
-        aj.Experiment(maze, learner, aj.EpsilonGreedy(0.1)),
-        {0: 12000, 5: 5000, 50: 4000}[planning],
-    )
+    experiment = aj.Experiment(maze, learner, aj.EpsilonGreedy(0.1))
+    steps = {0: 12000, 5: 5000, 50: 4000}[planning]
 
     def endings(key):
         keys = jax.random.split(key, steps)

@@ -42,7 +42,13 @@ class LinearSolver:
             if self._iterates:
                 return answer * scale
         if self._factors is None:
-            self._factors = linalg.splu(self._matrix.tocsc())
+            try:
+                self._factors = linalg.splu(self._matrix.tocsc())
+            except RuntimeError:
+                raise ValueError(
+                    "The horizon, 1/(1 − gamma^dt) steps or an episode, is too long to solve in "
+                    "float64. Use a lower gamma or a longer dt, or average_reward."
+                ) from None
         return self._factors.solve(vector)  # type: ignore[attr-defined]
 
     def refined(self, vector: np.ndarray) -> np.ndarray:
