@@ -27,13 +27,13 @@ def positions(data: Any, where: Mapping[str, Any] | None) -> dict[str, Any]:
     """For each dimension that `where` names, one position or an array of them."""
     if not isinstance(where, Mapping | None):
         raise TypeError(f'where must be a dict, such as {{"dt": 0.1}}; got {where!r}')
-    axes = [name for name in data.coords if data[name].ndim]
+    axes = [name for name in data.coords if data[name].ndim and name != "learner"]
     kept: dict[str, np.ndarray] = {}
     single = set()
     for written, wanted in (where or {}).items():
-        name = axis_name(written) if axis_name(written) in axes else written
+        name = axis_name(written)
         if name not in axes:
-            raise unknown("axis", written, [a for a in axes if a not in ("step", "learner")])
+            raise unknown("axis", written, [a for a in axes if a != "step"])
         (dimension,), found = data[name].dims, _find(name, data[name].to_numpy(), wanted)
         kept[dimension] = found[np.isin(found, kept.get(dimension, found))]
         if not len(kept[dimension]):

@@ -16,6 +16,7 @@ from advjax.engine.job import Criterion
 from advjax.experiments.result import Result
 from advjax.experiments.run import run
 from advjax.experiments.summary import describe_steps
+from advjax.experiments.sweep import are_several
 
 MOST_RATES = 5
 _POINTS = {1: 13, 2: 7, 3: 5}  # along each side of a grid, by the number of rates; else 3
@@ -81,6 +82,8 @@ def tune(
     """
     if not isinstance(over, Mapping) or not 1 <= len(over) <= MOST_RATES:
         raise ValueError(f"over must give ranges for 1 to {MOST_RATES} rates; got {over!r}")
+    if are_several(env) or are_several(learner):
+        raise TypeError("tune takes one problem and one learner; call it once for each")
     if until is None:
         raise TypeError('tune needs until, such as aj.below("policy_error", 1e-3)')
     for name in options.keys() & {"checkpoint", "paired", "record", "seconds"}:

@@ -89,8 +89,10 @@ def _draw_lines(ax: Any, data: Any, what: str, x: str, others: list[str]) -> Non
         else:
             ax.set_xscale("symlog", linthresh=positions[positions > 0].min())
     fit_y_axis(ax, levels[1], levels, log_ratio=10)
-    if what == _STEPS and ax.get_yscale() == "linear":
-        ax.set_ylim(bottom=0)
+    if ax.get_yscale() == "linear" and np.isfinite(levels[1]).any():
+        ax.autoscale(axis="y")  # With so few points, the bands are the story.
+        if what == _STEPS:
+            ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
     mark_failures(ax, failures)
     spread = "median and 5% to 95%" if what == _STEPS else "mean and 95% interval"
     has_band = data[what].size > levels[1].size

@@ -104,6 +104,10 @@ def test_dyna_explores_as_its_rule_does():
         (lambda: aj.run(Cart(), [Counter()], over={"learner": [Counter()]}), "its values once"),
         (lambda: aj.run(Cart(), Counter(), checkpoint=True), "checkpoint must name a folder"),
         (lambda: aj.FiniteMDP(np.ones((1, 1, 1)), np.ones((1, 1))), r"from_arrays\(P, R\)"),
+        (
+            lambda: aj.tune(Cart(), [Counter()], over={"mass": (1, 2)}, until=LEARNED),
+            "once for each",
+        ),
         (lambda: aj.LQR(gamma=1.0000001), "got 1.0000001"),
         (
             lambda: aj.run(aj.FiniteMDP.from_grid("SG"), aj.QLearning(), over={"rewards": [1]}),
