@@ -1,5 +1,6 @@
 import csv
 
+import matplotlib.image
 import pytest
 from typer.testing import CliRunner
 
@@ -51,11 +52,10 @@ def test_each_option_changes_the_result(option, tmp_path):
 
 
 def test_figures_draws_them_all(tmp_path):
-    assert (
-        reproduce(tmp_path, "figures", "counterexamples", "--dt", "0.1", "--repeats", "1").exit_code
-        == 0
-    )
-    assert {f"figure{n}.png" for n in range(1, 8)} <= {path.name for path in tmp_path.iterdir()}
+    done = reproduce(tmp_path, "figures", "counterexamples", "--dt", "0.1", "--repeats", "1")
+    assert (done.exit_code, done.output.count("reconstruction")) == (0, 2)
+    for number in range(1, 8):
+        assert matplotlib.image.imread(tmp_path / f"figure{number}.png").std() > 0
     assert len(rows(tmp_path / "table2.csv")) == 17
 
 

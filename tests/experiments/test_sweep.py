@@ -66,11 +66,16 @@ def test_whole_parts_can_be_swept():
         np.testing.assert_allclose(result.policy([1])[1, index], alone.policy([1]))
 
 
+def experiments(env, learner, over):
+    parts = {"env": env, "learner": learner, "exploration": None, "experience": None}
+    return [variant.experiment for variant in Sweep(over, False, None).variants(parts)]
+
+
 def test_each_swept_learner_gets_its_own_default_exploration():
-    mdp, rules = aj.FiniteMDP.random(5, 2, 2, seed=0), [aj.QLearning(), aj.ActorCritic()]
-    options = {"learners": 3, "steps": 50, "record": 1}
-    swept = aj.run(mdp, rules[0], over={"learner": rules}, **options).data.final_reward
-    np.testing.assert_allclose(swept[1], aj.run(mdp, rules[1], **options).data.final_reward)
+    rules = [aj.QLearning(), aj.ActorCritic(), aj.Dyna(aj.ActorCritic())]
+    swept = experiments(aj.FiniteMDP.random(5, 2), rules[0], {"learner": rules})
+    kinds = [type(each.exploration) for each in swept]
+    assert kinds == [aj.EpsilonGreedy, aj.Boltzmann, aj.Boltzmann]
 
 
 def test_a_dict_names_the_parts_that_it_sweeps():
@@ -82,17 +87,11 @@ def test_a_dict_names_the_parts_that_it_sweeps():
 
 def test_a_cell_with_its_own_problem_gets_the_defaults_that_it_would_alone():
     trap = aj.FiniteMDP.from_arrays(np.eye(3)[None, [1, 2, 2]], [1, 1, 1])
-    parts = {"learner": aj.QLearning(), "exploration": None, "experience": None, "metrics": None}
-    variants = Sweep({"dt": [100, 1]}, False, None).variants({"env": trap, **parts})
-    limits = {v.experiment.env.dt: v.experiment.experience.episode_seconds for v in variants}
+    swept = experiments(trap, aj.QLearning(), {"dt": [100, 1]})
+    limits = {each.env.dt: each.experience.episode_seconds for each in swept}
     alone = {dt: aj.Experiment(trap.replace(dt=dt), aj.QLearning()) for dt in (100, 1)}
     assert limits == {dt: each.experience.episode_seconds for dt, each in alone.items()}
     assert limits[1] != limits[100]
-
-
-def test_dyna_explores_as_its_rule_does():
-    mdp = aj.FiniteMDP.random(3, 2)
-    assert isinstance(aj.Experiment(mdp, aj.Dyna(aj.ActorCritic())).exploration, aj.Boltzmann)
 
 
 @pytest.mark.parametrize(

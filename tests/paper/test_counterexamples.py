@@ -1,11 +1,9 @@
-import matplotlib.image
 import numpy as np
 import pytest
 from finite_support import run
 
 import advjax as aj
 from advjax.paper import pitfalls
-from advjax.paper.counterexamples import reproduce_counterexamples
 from advjax.paper.pitfalls import AMENDED, PRINTED, problem, replay
 
 RING = problem(pitfalls.RING)
@@ -42,9 +40,3 @@ def test_the_other_rules_leave_the_cycle(name):
     _, policies = replay(RING, PRINTED.learners()[name], PRINTED.updates, 20)
     assert policies[0].any()
     assert not policies[-100:].any()
-
-
-def test_the_figures_are_written_and_called_reconstructions(tmp_path):
-    assert reproduce_counterexamples(tmp_path / "new").count("reconstruction") == 2
-    for name in ("figure1.png", "figure2.png"):
-        assert matplotlib.image.imread(tmp_path / "new" / name).std() > 0

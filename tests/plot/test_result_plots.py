@@ -2,10 +2,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import scipy.stats
+import xarray as xr
 from support import LEARNED
 
 import advjax as aj
 from advjax.plot.style import fit_y_axis
+from advjax.plot.sweeps import against_axis
 
 
 @pytest.fixture(autouse=True)
@@ -109,10 +111,11 @@ def test_the_curves_of_a_grid_are_split_into_panels():
 
 
 def test_learners_go_by_their_classes_names_where_those_differ():
-    rules = [aj.QLearning(0.5), aj.QLearning(1), aj.AdvantageUpdating(0.9)]
-    ax = axes_of(aj.run(aj.LQR(), rules, until=LEARNED).plot())
+    rules = ["QLearning(alpha=0.5)", "QLearning(alpha=1.0)", "AdvantageUpdating(alpha=0.9)"]
+    cells = {"steps_to_learn": ("algorithm", [3, 2, 1]), "outcome": ("algorithm", ["learned"] * 3)}
+    ax = axes_of(against_axis(xr.Dataset(cells, {"algorithm": rules}), "steps_to_learn"))
     names = [label.get_text() for label in ax.get_xticklabels()]
-    assert names == ["QLearning(alpha=0.5)", "QLearning(alpha=1.0)", "AdvantageUpdating"]
+    assert names == [*rules[:2], "AdvantageUpdating"]
 
 
 @pytest.mark.parametrize(
