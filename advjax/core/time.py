@@ -30,7 +30,7 @@ def observed_advantage(value: Function, weights: Tree, transition: Transition) -
     cancels, and at dt = 0 this is equation 24's r + dV/dt + V·ln γ.
     """
     gamma, dt, here = transition.gamma, transition.dt, value(weights, transition.state)
-    if isinstance(transition.velocity, Samples):
+    if isinstance(transition.velocity, Samples) and not value.is_piecewise_constant:
         slope = transition.velocity.slope(lambda x: value(weights, x))
     else:
         slope = value.difference_quotient(weights, transition)

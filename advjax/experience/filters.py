@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from advjax.core.arrays import Real, Tree
+from advjax.core.arrays import Real, Tree, either
 from advjax.core.checks import refuse_where, require_non_negative, whole_number
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.samples import Samples
@@ -73,6 +73,7 @@ class Filter(Experience):
                 f"A filter needs states in a Box, where V has a slope; got {env.states}"
             )
         _require_time(env.dt)
+        self.source.check(env)
 
     def seconds_per_step(self, env: Environment) -> Real:
         return env.dt * (self.samples - 1)
@@ -89,7 +90,8 @@ class Filter(Experience):
         state: Tree,
         key: jax.Array,
     ) -> tuple[Tree, Transition]:
-        if not hasattr(rule := getattr(learner, "rule", learner), "value_function"):
+        rule = getattr(learner, "rule", learner)
+        if not hasattr(rule, "value_function"):
             raise TypeError(
                 f"{type(rule).__name__} cannot use a filter's estimate of dV/dt. Advantage "
                 "updating, in any form but the deep one, and AdvantageLearning can."
@@ -106,7 +108,10 @@ class Filter(Experience):
             return memory, step
         # An ending is as likely as the window is long, so it counts as one step of that length.
         ending = whole._replace(state=states[0], velocity=step.velocity)
-        return memory, jax.tree.map(lambda a, b: jnp.where(whole.terminated, a, b), ending, step)
+        return memory, either(whole.terminated, ending, step)
+
+    def measure(self, memory: Tree) -> dict[str, jax.Array]:
+        return self.source.measure(memory)
 
 
 class CausalFilter(Filter):

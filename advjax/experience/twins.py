@@ -7,7 +7,6 @@ import jax
 from advjax.core.arrays import Real, Tree
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.transition import Transition
-from advjax.experience.batches import Batched
 from advjax.experience.filters import Filter
 
 
@@ -17,8 +16,6 @@ class Twins(Experience):
     source: Any
 
     def check(self, env: Environment) -> None:
-        if isinstance(self.source, Batched):
-            raise TypeError(f"This learner takes one transition at a time; got {self.source!r}")
         if isinstance(self.source, Filter):
             raise TypeError(
                 f"{type(self.source).__name__} watches one trajectory, so it has no second next "

@@ -52,15 +52,14 @@ class Parabola:
         self.level = {0: self.longest}
 
     def __call__(self, u: jax.Array, dtype: Any) -> jax.Array:
-        low, high = self.space.bounds(dtype)
-        z = (2 * u - (low + high)) / (high - low)
+        z = self.space.to_unit(u, dtype)
         mixed = [3 * z[i : i + 1] * z[j : j + 1] for i, j in self.pairs]
         terms = [jnp.ones(1, dtype), 3**0.5 * z, 5**0.5 / 2 * (3 * z * z - 1), *mixed]
         return jnp.concatenate(terms) / self.longest
 
     def best(self, c: jax.Array, x: jax.Array) -> jax.Array:
         """The exact maximum for one action. Several climb along each in turn."""
-        n, (low, high) = self.count, self.space.bounds(c.dtype)
+        n = self.count
 
         def sweep(_: int, z: list[jax.Array]) -> list[jax.Array]:
             z = list(z)
@@ -74,7 +73,7 @@ class Parabola:
 
         z = [jnp.zeros((), c.dtype)] * n
         z = sweep(0, z) if n == 1 else jax.lax.fori_loop(0, _SWEEPS, sweep, z)
-        return (jnp.stack(z) * (high - low) + (low + high)) / 2
+        return self.space.from_unit(jnp.stack(z), c.dtype)
 
 
 class Constant:

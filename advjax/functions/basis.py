@@ -1,24 +1,30 @@
 """What every representation that is built on features of the state has in common."""
 
+import dataclasses
 from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
 
 from advjax.core.arrays import Real
+from advjax.core.protocols import Environment
 from advjax.core.spaces import Box, Discrete
 from advjax.core.transition import Transition
 from advjax.functions import entries, slopes
 from advjax.functions.action_terms import Blocks, terms_for
 from advjax.functions.linear import Linear
+from advjax.functions.motion import Motion
 
 
 class Basis(Linear):
     """f(x, u) = Σᵢ φᵢ(x)·Σⱼ wᵢⱼ·ψⱼ(u). A subclass gives `count` and `active`, which describe φ.
 
     For V, ψ is 1. Discrete actions have one block of weights each, and in a box ψ spans the
-    quadratics. The default rates assume that the vector φ is never longer than 1.
+    quadratics. The default rates assume that the vector φ is never longer than 1, and are scaled to
+    the problem's `motion`.
     """
+
+    motion: Any = dataclasses.field(default=None, kw_only=True, repr=False)
 
     @property
     def count(self) -> int:
@@ -28,6 +34,14 @@ class Basis(Linear):
     def active(self, x: jax.Array) -> tuple[jax.Array | None, jax.Array]:
         """The positions and values of the features that x touches; None, if it touches all."""
         raise NotImplementedError(f"{type(self).__name__} must define active(x)")
+
+    @property
+    def cells(self) -> Any:
+        """If it is piecewise constant: how many of its steps span each axis of the box."""
+        return None
+
+    def adapt(self, env: Environment, *, as_q: bool = False) -> Self:
+        return self.replace(motion=Motion.of(env))
 
     def prepare(self, states: Any, actions: Any = None) -> Self:
         self.check_states(states)
@@ -42,9 +56,16 @@ class Basis(Linear):
             )
 
     def scaled(self, x: jax.Array) -> jax.Array:
-        """One state or a list of them, in units where the box of states is [0, 1]."""
+        """One state or a list of them, in units where the box of states is [0, 1].
+
+        An angle is wrapped into the box, unless f is smooth, since that would give it a step.
+        """
         low, high = (jnp.broadcast_to(bound, x.shape) for bound in self.states.bounds(x.dtype))
-        return (x - low) / (high - low)
+        z = (x - low) / (high - low)
+        if not (self.is_piecewise_constant and self.motion and self.motion.wraps is not None):
+            return z
+        wraps = jnp.broadcast_to(self.motion.wraps, x.shape) & ((z < 0) | (z > 1))
+        return jnp.where(wraps, z - jnp.floor(z), z)
 
     def init(self, key: jax.Array) -> jax.Array:
         return jnp.zeros(self.count * self._terms.size)
@@ -56,6 +77,13 @@ class Basis(Linear):
             values = jnp.sum(jnp.where(is_touched, values[:, None], 0), axis=0)
         return jnp.outer(values, self._terms(u, values.dtype)).ravel()
 
+    def touched(self, x: jax.Array, u: Any = None) -> tuple[jax.Array | None, jax.Array]:
+        (places, values), terms = self.active(x), self._terms
+        features = jnp.outer(values, terms(u, values.dtype)).ravel()
+        return None if places is None else self._positions(
+            places, range(terms.size)
+        ).ravel(), features
+
     def __call__(self, weights: jax.Array, x: jax.Array, u: Any = None) -> jax.Array:
         return jnp.sum(self._coefficients(weights, x) * self._terms(u, weights.dtype))
 
@@ -64,9 +92,10 @@ class Basis(Linear):
         return self._terms.best(jax.lax.stop_gradient(self._coefficients(weights, x)), x)
 
     def action_values(self, weights: jax.Array, x: jax.Array) -> jax.Array | None:
-        if not isinstance(self.actions, Discrete):
+        if isinstance(self.actions, Box):
             return None
-        return self.actions.mask(x, self._coefficients(weights, x))
+        values = self._coefficients(weights, x)
+        return self.actions.mask(x, values) if isinstance(self.actions, Discrete) else values
 
     def nudge(self, weights: jax.Array, x: jax.Array, u: Any = None, *, by: Real) -> jax.Array:
         terms = self._terms
@@ -80,14 +109,28 @@ class Basis(Linear):
         return self._add(weights, x, level, jnp.stack([by * size for size in level.values()]))
 
     def difference_quotient(self, weights: jax.Array, transition: Transition) -> jax.Array:
-        return slopes.difference_quotient(self, weights, transition)
+        return slopes.difference_quotient(self, weights, transition, like=self)
 
     def default_rates(self, dt: Real) -> dict[str, Real]:
-        if self.is_piecewise_constant:
-            # Crossing an edge is a spike of height 1/dt, which only a rate of order dt can average.
-            pace = dt / (1 + dt)
-            return {"q": 0.5 * pace, "alpha": 0.2 * pace, "beta": 0.3 * pace, "omega": 0.5}
-        return {"q": 0.5, "alpha": 0.3, "beta": 0.4 / (1 + dt), "omega": 0.5}
+        if not self.is_piecewise_constant:
+            # With more axes there are more features, and each is a smaller part of φ.
+            seconds = self.motion.seconds_to_cross(1.5 / len(self.states.low)) if self.motion else 1
+            return {
+                "q": 0.5,
+                "alpha": 0.3,
+                "beta": 0.4 * seconds / (1 + dt / seconds),
+                "omega": 0.5,
+            }
+        # An ending, or an edge crossed by chance, is a spike of height 1/dt. Only a rate of order
+        # dt can average that, or Q's jumps from cell to cell.
+        pace = dt / (1 + dt)
+        alpha, beta = 0.2 * pace, 0.3 * pace
+        if self.cells is not None and self.motion is not None:
+            has_spikes = self.motion.is_random | self.motion.can_end
+            seconds = jnp.maximum(dt, self.motion.seconds_to_cross(self.cells))
+            alpha = jnp.where(has_spikes, alpha, 0.07)
+            beta = jnp.where(has_spikes, beta, 0.7 * seconds)
+        return {"q": 0.5 * pace, "alpha": alpha, "beta": beta, "omega": 0.5}
 
     @property
     def _terms(self) -> Any:

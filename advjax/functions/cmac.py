@@ -39,6 +39,10 @@ class CMAC(Basis):
     def count(self) -> int:
         return self.tilings * min(self._grid, self.capacity // self.tilings)
 
+    @property
+    def cells(self) -> int:
+        return self.tiles
+
     def active(self, x: jax.Array) -> tuple[jax.Array, jax.Array]:
         tilings, share = np.arange(self.tilings, dtype=np.uint32), self.count // self.tilings
         is_hashed, fine = share < self._grid, self.tiles * self.tilings

@@ -46,7 +46,7 @@ class Features(Basis):
 
     @property
     def is_piecewise_constant(self) -> bool:
-        return isinstance(self.states, Discrete)
+        return isinstance(self.states, Discrete) or not callable(self.of)
 
     @property
     def count(self) -> int:

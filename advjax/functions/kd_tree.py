@@ -48,6 +48,11 @@ class KDTree(Basis):
     def count(self) -> int:
         return 2**self._levels
 
+    @property
+    def cells(self) -> np.ndarray:
+        (axes,) = self.states.shape
+        return 2 ** np.bincount(np.arange(self._levels) % axes, minlength=axes)
+
     def active(self, x: jax.Array) -> tuple[jax.Array, jax.Array]:
         z, cell = self.scaled(x), jnp.zeros((), jnp.int32)
         middles = [0.5] * len(z)

@@ -15,6 +15,10 @@ class Linear(Function):
     def features(self, x: jax.Array, u: Any = None) -> jax.Array:
         raise NotImplementedError
 
+    def touched(self, x: jax.Array, u: Any = None) -> tuple[jax.Array | None, jax.Array]:
+        """The positions and values of the features that may not be 0; None, if that is all."""
+        return None, self.features(x, u)
+
     def __call__(self, weights: jax.Array, x: jax.Array, u: Any = None) -> jax.Array:
         return jnp.sum(weights * self.features(x, u))
 

@@ -10,6 +10,7 @@ import numpy as np
 from advjax.core.arrays import Real
 from advjax.core.checks import require, require_positive, whole_number
 from advjax.functions.basis import Basis
+from advjax.functions.neighbours import lattice, least, shortlists
 
 _PROBES_PER_POINT = 8
 _RIDGE = 5e-3
@@ -41,7 +42,7 @@ class Prototypes(Basis):
     def squared_distances(self, z: jax.Array) -> jax.Array:
         """From a scaled state to each point."""
         if self.points is None:
-            points = jnp.asarray(_lattice(self.count, len(z)), z.dtype)
+            points = jnp.asarray(lattice(self.count, len(z)), z.dtype)
         else:
             points = self.scaled(jnp.asarray(self.points, z.dtype).reshape(self.count, len(z)))
         squares = ((column - each) ** 2 for column, each in zip(points.T, z, strict=True))
@@ -79,7 +80,7 @@ class RadialBasis(Prototypes):
     @jax.jit
     def _whitening(self) -> jax.Array:
         # Some probes lie on the faces of the box, where the features are longest.
-        probes = 1.1 * _lattice(_PROBES_PER_POINT * self.count, *self.states.shape) - 0.05
+        probes = 1.1 * lattice(_PROBES_PER_POINT * self.count, *self.states.shape) - 0.05
         bumps = jax.vmap(self._bumps)(jnp.clip(probes, 0, 1))
         _, strengths, ways = jnp.linalg.svd(bumps, full_matrices=False)
         matrix = ways.T @ (ways / jnp.hypot(strengths, _RIDGE * strengths[0])[:, None])
@@ -110,14 +111,17 @@ class NearestNeighbours(Prototypes):
         most = self.count if is_counted else self.most_by_default
         whole_number("neighbours", self.neighbours, least=1, most=most)
 
+    @property
+    def cells(self) -> float:
+        return (self.count / self.neighbours) ** (1 / self.states.shape[0])
+
     def active(self, x: jax.Array) -> tuple[jax.Array, jax.Array]:
-        squares, places = self.squared_distances(self.scaled(x)), []
-        every = np.arange(self.count, dtype=np.int32)
-        for _ in range(self.neighbours):
-            # Two plain reductions vectorise, and argmin does not.
-            places.append(jnp.where(squares == squares.min(), every, 0).max())
-            squares = jnp.where(every == places[-1], jnp.inf, squares)
-        return jnp.stack(places), jnp.full(self.neighbours, self.neighbours**-0.5, x.dtype)
+        z = self.scaled(x)
+        if self.points is None and (near := shortlists(self.count, len(z), self.neighbours)):
+            places = near.nearest(z, self.neighbours)
+        else:
+            places = least(self.squared_distances(z), np.arange(self.count), self.neighbours)
+        return places, jnp.full(self.neighbours, self.neighbours**-0.5, x.dtype)
 
 
 def require_points(points: Any, states: Any) -> None:
@@ -130,12 +134,3 @@ def require_points(points: Any, states: Any) -> None:
     if not shape or not shape[0] or len(each) > 1 or (states and each != states.shape):
         wanted = states.shape[0] if states else "state"
         raise ValueError(f"points must have shape [point, {wanted}]; got {list(shape)}")
-
-
-def _lattice(count: int, axes: int) -> np.ndarray:
-    """Even points in the unit cube: equal steps along one axis, and irrational ones on the rest."""
-    ratio = 2.0
-    for _ in range(60):  # the golden ratio, or its like for more axes
-        ratio = (1 + ratio) ** (1 / max(axes, 2))
-    steps = np.append(1 / count, ratio ** -np.arange(1.0, axes))
-    return np.outer(np.arange(count) + 0.5, steps) % 1

@@ -12,7 +12,7 @@ from advjax.core.rates import require_rate, scaled, varies
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.functions import slopes
-from advjax.functions.defaults import default_function
+from advjax.functions.defaults import default_function, require_functions
 from advjax.learners.scheduled import with_schedules
 
 _SECONDS = 0.2
@@ -38,6 +38,7 @@ class AdvantageLearning(Learner):
     function: Any = None
 
     def validate(self) -> None:
+        require_functions(self)
         require_rate("alpha", self.alpha, require_positive)
         if self.k is not None:
             require_positive("k", self.k)
@@ -94,7 +95,7 @@ class _Maximum(Function):
         return self.function.maximum(weights, x)
 
     def difference_quotient(self, weights: Tree, transition: Transition) -> jax.Array:
-        return slopes.difference_quotient(self, weights, transition)
+        return slopes.difference_quotient(self, weights, transition, like=self.function)
 
 
 def _default_alpha(function: Function, env: Environment, k: Real) -> Any:

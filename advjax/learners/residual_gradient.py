@@ -6,14 +6,14 @@ import jax
 import jax.numpy as jnp
 
 from advjax.core.arrays import Real, Tree
-from advjax.core.checks import refuse_where, require, require_positive, whole_number
+from advjax.core.checks import refuse_where, require_fraction, require_positive, whole_number
 from advjax.core.protocols import Environment, Experience, Learner
 from advjax.core.rates import require_rate
 from advjax.core.spaces import Discrete
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.experience.twins import Twins
-from advjax.functions.defaults import default_function
+from advjax.functions.defaults import default_function, prepare_pair, require_functions
 from advjax.functions.slopes import require_slope
 from advjax.learners.advantage_updating import Weights
 from advjax.learners.scheduled import with_schedules
@@ -53,8 +53,9 @@ class ResidualGradient(Learner):
     value_function: Any = None
 
     def validate(self) -> None:
+        require_functions(self)
         require_rate("alpha", self.alpha, require_positive)
-        require("mixing", self.mixing, lambda share: (share >= 0) & (share <= 1), "from 0 to 1")
+        require_fraction("mixing", self.mixing)
         whole_number("next_states", self.next_states, least=1, most=2)
 
     def check(self, env: Environment) -> None:
@@ -71,14 +72,11 @@ class ResidualGradient(Learner):
 
     def fed_by(self, experience: Experience, env: Environment) -> Experience:
         source = experience.source if isinstance(experience, Twins) else experience
+        source = super().fed_by(source, env)
         return Twins(source) if self.next_states == 2 else source
 
     def prepare(self, env: Environment) -> Learner:
-        function = self.function or default_function(env)
-        advantage = function.adapt(env).prepare(env.states, env.actions)
-        value = (self.value_function or function).adapt(env).prepare(env.states)
-        rule = self.replace(function=advantage, value_function=value)
-        return with_schedules(rule, env, alpha="pair")
+        return with_schedules(self.replace(**prepare_pair(self, env)), env, alpha="pair")
 
     def init(self, key: jax.Array) -> Descent:
         advantage_key, value_key = jax.random.split(key)

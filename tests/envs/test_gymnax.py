@@ -20,7 +20,7 @@ def cart_pole():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnax", None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[gymnax\]"'):
+    with pytest.raises(ImportError, match='pip install "gymnax>=1'):
         aj.Gymnax("MountainCar-v0")
 
 

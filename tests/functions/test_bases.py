@@ -9,6 +9,7 @@ import pytest
 
 import advjax as aj
 from advjax.functions.action_terms import Parabola
+from advjax.functions.neighbours import lattice
 
 SQUARE = aj.Box([0, 0], [1, 1])
 pytestmark = pytest.mark.usefixtures("x64")
@@ -48,6 +49,14 @@ def test_neighbours_are_the_nearest_points():
     states, points = np.split(random_states(60), [40])
     expected = ((states[:, None] - points) ** 2).sum(2).argsort(1)[:, :2]
     assert (places(aj.NearestNeighbours(points=points, neighbours=2), states) == expected).all()
+
+
+@pytest.mark.parametrize(("size", "axes"), [(24, 1), (100, 2), (60, 3), (40, 6)])
+def test_shortlists_find_the_nearest_even_outside_the_box(size, axes):
+    states = np.random.default_rng(0).uniform(-0.5, 1.5, (2000, axes))
+    expected = ((states[:, None] - lattice(size, axes)) ** 2).sum(2).argsort(1)[:, :3]
+    basis = aj.NearestNeighbours(size).prepare(aj.Box(0, [1] * axes))
+    assert (jax.jit(jax.vmap(basis.active))(states)[0] == expected).all()
 
 
 def test_a_tree_cuts_at_the_middle_or_at_medians():

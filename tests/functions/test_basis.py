@@ -1,6 +1,4 @@
-"""One contract for every basis. To cover a new one, add it to `BASES`."""
-
-import itertools
+"""Every basis learns problems with known answers. To cover a new one, add it to `BASES`."""
 
 import jax
 import jax.numpy as jnp
@@ -18,44 +16,22 @@ BASES = [
     (aj.NearestNeighbours(), 0.2),
     (aj.KDTree(), 0.2),
 ]
-STATES, ACTIONS = aj.Box([0, -2], [1, 5]), aj.Box([-1, 0], [3, 1])
-KEY = jax.random.key(0)
+QUIET = {"record": 1, "progress": False}
 
 every_basis = pytest.mark.parametrize("basis", [basis for basis, _ in BASES], ids=repr)
 every_bound = pytest.mark.parametrize(("basis", "bound"), BASES, ids=repr)
 
 
-@every_basis
-def test_the_contract(basis, x64):
-    x, velocity, u = np.array([0.3, 1.1]), np.array([1.0, -4.0]), np.array([0.5, 0.9])
-    others = np.array([*itertools.product(np.linspace(-1, 3, 21), np.linspace(0, 1, 21))])
-    step = aj.Transition(x, u, 0.0, x + 0.3 * velocity, velocity, 0.3, 0.9)
-    A, V = basis.prepare(STATES, ACTIONS), basis.prepare(STATES)
-    a, v = (np.random.default_rng(0).normal(size=f.init(KEY).shape) for f in (A, V))
-
-    @jax.jit
-    def pairs(a, v, x, u):
-        features, over_actions = A.features(x, u), jax.vmap(A, (None, None, 0))
-        rise = over_actions(A.shift(a, x, u, by=2.0), x, others) - over_actions(a, x, others)
-        change = V(v, step.next_state) - V(v, x)
-        return {
-            "linear": (A(a, x, u), a @ features),
-            "nudge": (A.nudge(a, x, u, by=0.5), a + 0.5 * features),
-            "shift": (rise, 2 * jnp.sum(V.features(x) ** 2) * jnp.ones(len(others))),
-            "quotient": (V.difference_quotient(v, step), change / 0.3),
-            "length": (jnp.maximum(features @ features, 1), 1),
-        }
-
-    for name, (got, expected) in pairs(a, v, x, u).items():
-        np.testing.assert_allclose(got, expected, atol=1e-10, err_msg=name)
+def errors(learner, dts, steps, **options):
+    result = aj.run(aj.LQR(), learner, over={"dt": dts}, steps=steps, **QUIET, **options)
+    return result.data.final_policy_error.values.mean(-1)
 
 
 @every_bound
 def test_advantage_updating_learns_the_lqr_and_the_result_is_stored(basis, bound, tmp_path):
-    small, steps = (0.01, 200_000) if basis.is_piecewise_constant else (0, 40_000)
-    for dt in (0.1, small):
-        result = aj.run(aj.LQR(dt), aj.AdvantageUpdating(function=basis), learners=4, steps=steps)
-        assert result.data.final_policy_error.mean() < bound
+    learner, dts = aj.AdvantageUpdating(function=basis), [0.1, 1e-8]
+    result = aj.run(aj.LQR(), learner, over={"dt": dts}, learners=4, steps=40_000, **QUIET)
+    assert (result.data.final_policy_error.values.mean(-1) < bound).all()
     result.save(tmp_path / "result.npz")
     actions = aj.load(tmp_path / "result.npz").policy([[0.6]])
     np.testing.assert_allclose(actions.mean(), -0.55, atol=bound + 0.02)
@@ -63,21 +39,72 @@ def test_advantage_updating_learns_the_lqr_and_the_result_is_stored(basis, bound
 
 @every_bound
 def test_q_learning_learns_the_lqr(basis, bound):
-    result = aj.run(aj.LQR(dt=0.1), aj.QLearning(function=basis), learners=2, steps=150_000)
-    assert result.data.final_policy_error.mean() < bound
+    """At a small dt, Q's jumps from cell to cell are a noise that no rate averages quickly."""
+    steps = 1_000_000 if basis.is_piecewise_constant else 400_000
+    long, short = errors(aj.QLearning(function=basis), [0.1, 0.02], steps, learners=2)
+    assert long < bound
+    assert short < 1.5 * bound
 
 
 @every_bound
-def test_least_squares_learns_the_lqr(basis, bound, x64):
-    learner = aj.LeastSquaresAdvantage(function=basis)
-    experiment = aj.Experiment(aj.LQR(dt=0.1), learner, aj.EpsilonGreedy(1.0))
+def test_least_squares_learns_the_lqr(basis, bound):
+    learner, steps = aj.LeastSquaresAdvantage(function=basis), 200
+    steps *= 10 if basis.is_piecewise_constant else 1
+    assert (errors(learner, [0.1, 1e-8], steps, learners=1) < bound).all()
 
-    @jax.jit
-    def error(keys):
-        state, _ = jax.lax.scan(experiment.step, experiment.init(keys[0]), keys[1:])
-        return experiment.measure(state)["policy_error"]
 
-    assert error(jax.random.split(KEY, 2500 if basis.is_piecewise_constant else 200)) < bound
+class DoubleIntegrator(aj.Environment):
+    """A clock that runs `speed` times faster leaves the best policy as it was."""
+
+    speed: float = 1.0
+    states, actions = aj.Box(-1, [1, 1]), aj.Box(-2, 2)
+
+    @property
+    def dt(self):
+        return 1e-4 / self.speed
+
+    @property
+    def gamma(self):
+        return 0.6**self.speed
+
+    def step(self, x, u, key):
+        velocity, reward_rate = self.speed * jnp.append(x[1], u), -(x @ x + u @ u)
+        next_state = x + self.dt * velocity
+        return aj.Transition(x, u, reward_rate, next_state, velocity, self.dt, self.gamma)
+
+
+@pytest.mark.parametrize(
+    ("basis", "bound"), [(aj.RadialBasis(), 0.1), (aj.CMAC(), 0.2), (aj.KDTree(), 0.25)], ids=repr
+)
+def test_the_double_integrator_is_learned_in_any_unit_of_time(basis, bound):
+    learner, over = aj.AdvantageUpdating(function=basis), {"speed": [0.01, 100]}
+    result = aj.run(DoubleIntegrator(), learner, over=over, learners=1, steps=150_000, **QUIET)
+    gain = aj.solve(aj.LinearQuadratic([[0, 1], [0, 0]], [[0], [1]], 1, 1, dt=0, gamma=0.6)).gain
+    xs = np.random.default_rng(0).uniform(-0.5, 0.5, (200, 2))
+    misses = np.linalg.norm(result.policy(xs) + xs @ gain.T, axis=(2, 3))
+    assert misses.max() < bound * np.linalg.norm(xs @ gain.T)
+
+
+def test_an_angle_wraps_so_a_cmac_swings_up_the_pendulum():
+    env = aj.Pendulum(actions=aj.Choices([-2, 0, 2]), dt=1e-6)
+    learner = aj.AdvantageUpdating(function=aj.CMAC())
+    result = aj.run(env, learner, learners=2, steps=200_000, **QUIET)
+    # The best is about −141, and a rod that never swings up scores below −1,000.
+    assert (200 * result.data.final_reward_per_second > -250).all()
+
+
+@pytest.mark.parametrize("noise", [None, 0.3])
+def test_a_short_step_gives_the_slope_to_the_next_cell_unless_it_is_random(noise, x64):
+    env, x = aj.LinearQuadratic(0, 1, 1, 1, noise=noise, states=aj.Box(-1, 1)), np.array([0.3])
+    V = jax.jit(lambda: aj.KDTree(2).adapt(env).prepare(env.states))()
+    step = aj.Transition(x, x, 0.0, x - 2e-6, np.array([-2.0]), 1e-6, 0.9)
+    quotient = jax.jit(V.difference_quotient)(np.array([0, 1, 4, 9.0]), step)
+    assert quotient == pytest.approx(0 if noise else (1 - 4) / 0.25)
+
+
+def test_a_filter_gives_a_stepped_value_its_slope():
+    learner = aj.AdvantageUpdating(function=aj.KDTree())
+    assert errors(learner, [1e-6], 20_000, learners=2, experience=aj.CausalFilter()) < 0.2
 
 
 @every_basis
@@ -112,12 +139,3 @@ def test_a_slope_keeps_its_digits_in_float32():
     V, x = aj.Features(lambda x: x**3).prepare(aj.Box(-1, 1)), jnp.array([0.5])
     step = aj.Transition(x, x, 0.0, x + 1e-8, jnp.ones(1), 1e-8, 0.9)
     assert jax.jit(V.difference_quotient)(jnp.ones(1), step) == pytest.approx(0.75, rel=1e-5)
-
-
-def test_listed_actions_are_learned():
-    """The best that can be done is to head for 0 at full speed."""
-    box, actions = aj.Box(-1, 1), aj.Choices([-1, 1])
-    plant = aj.Plant(lambda x, u: u, lambda x, u: -(x**2), box, actions, dt=0.05, trial_seconds=1)
-    learner = aj.AdvantageUpdating(function=aj.CMAC())
-    result = aj.run(plant, learner, exploration=aj.EpsilonGreedy(), learners=2, steps=50_000)
-    assert (result.policy([-0.8, -0.3, 0.3, 0.8])[..., 0] == [1, 1, -1, -1]).all()

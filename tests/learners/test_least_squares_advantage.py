@@ -43,6 +43,14 @@ def test_process_noise_averages_out():
     assert gains.mean() == pytest.approx(aj.solve(env).gain[0, 0], rel=0.02)
 
 
-def test_a_function_that_is_not_linear_is_refused():
+def test_a_finite_problem_gets_a_weight_for_each_state_and_action():
+    mdp = aj.FiniteMDP.from_grid("S..\n..G", gamma=0.9)
+    result = aj.run(mdp, LEARNER, exploration=aj.Boltzmann(), learners=2, steps=1000)
+    assert result.data.final_value_error.max() < 1e-6
+
+
+def test_what_cannot_work_is_refused():
     with pytest.raises(TypeError, match="linear in its weights"):
-        aj.LeastSquaresAdvantage(function=aj.Function())
+        aj.LeastSquaresAdvantage(function=aj.MLP())
+    with pytest.raises(ValueError, match="6,012 weights here"):
+        aj.run(aj.LQR(), aj.LeastSquaresAdvantage(function=aj.CMAC(500)))

@@ -10,10 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from advjax.core.arrays import is_real
+from advjax.core.checks import missing_extra
 from advjax.core.spaces import Box, Discrete
 
 _WALKS, _WALK_STEPS = 64, 200
 _UNBOUNDED = 1e30
+_REQUIREMENT = "gymnax>=1,<2"
 
 
 class Game(NamedTuple):
@@ -115,13 +117,11 @@ def _open(source: Any) -> tuple[Any, Any, Any]:
         import gymnax
         from gymnax.environments.environment import Environment
     except ImportError as error:
-        raise ImportError(
-            'Gymnax needs the extra `gymnax`: pip install ".[gymnax]" in a clone of advjax'
-        ) from error
+        raise missing_extra("Gymnax", "gymnax", _REQUIREMENT) from error
     if not hasattr(Environment, "is_truncated"):
         raise ImportError(
             "gymnax before 1.0 does not tell terminated from truncated. "
-            'Run pip install ".[gymnax]" in a clone of advjax.'
+            f'Run pip install "{_REQUIREMENT}".'
         )
     with jax.ensure_compile_time_eval():  # This is cached, so it must hold no tracers.
         env = gymnax.make(source)[0] if isinstance(source, str) else source()
