@@ -38,7 +38,7 @@ def test_only_a_step_that_goes_on_depends_on_the_next_states_value(rule):
     assert 0 < ended == ended_before_more == went_on < went_on_to_more
 
 
-@pytest.mark.parametrize("rule", RULES[:2] + RULES[4:], ids=lambda rule: type(rule).__name__)
+@every_rule
 def test_a_function_must_be_an_instance_of_one(rule):
     with pytest.raises(TypeError, match=r"write Table\(\)"):
         rule.replace(function=aj.Table)
@@ -46,7 +46,7 @@ def test_a_function_must_be_an_instance_of_one(rule):
         rule.replace(function="table")
 
 
-@pytest.mark.parametrize("rule", RULES[:2] + RULES[4:], ids=lambda rule: type(rule).__name__)
+@every_rule
 def test_batches_are_refused(rule):
     with pytest.raises(TypeError, match="one transition at a time"):
         aj.Experiment(MDP, rule, experience=aj.Batches(aj.RandomStates()))
