@@ -16,8 +16,8 @@ from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.functions.basis import Basis
 from advjax.functions.defaults import prepare_pair, require_functions
+from advjax.functions.features import Features
 from advjax.functions.slopes import require_slope
-from advjax.functions.table import Table
 from advjax.learners.scheduled import with_schedules
 
 
@@ -114,8 +114,10 @@ class AdvantageUpdating(Learner):
 
     def _default_rates(self, dt: Real) -> dict[str, Any]:
         A, V = self.function, self.value_function
-        # Whether V has steps decides how noisy the observed advantage is, and so what is stable.
-        if A.is_piecewise_constant != V.is_piecewise_constant or Table in (type(A), type(V)):
+        # V's steps decide how noisy the observed advantage is, and so what is stable.
+        has_steps = A.is_piecewise_constant or V.is_piecewise_constant
+        # Features have no steps of their own to go by, and their length sets every rate.
+        if has_steps and not (isinstance(A, Features) and isinstance(V, Features)):
             rates = V.default_rates(dt)
         else:
             rates = A.default_rates(dt)

@@ -85,3 +85,11 @@ def test_a_reference_must_be_one_action():
 def test_bad_settings_are_named(bad):
     with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
         aj.AdvantageUpdating(**bad)
+
+
+def test_between_two_stepped_bases_the_cells_of_v_set_its_rate():
+    def beta(a_tiles, v_tiles):
+        rule = aj.AdvantageUpdating(function=aj.CMAC(a_tiles), value_function=aj.CMAC(v_tiles))
+        return jax.jit(lambda env: rule.prepare(env).beta)(aj.LQR(dt=1e-3))
+
+    assert beta(32, 4) == beta(4, 4) > 4 * beta(4, 32)
