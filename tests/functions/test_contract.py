@@ -85,7 +85,7 @@ def step_in(states, u):
 def test_the_contract(name, x64):
     function, states, actions = ALL[name]
     function, tried = function or with_nnx(), members(actions)
-    step = step_in(states, u := tried[len(tried) // 3])
+    step = step_in(states, tried[len(tried) // 3])
 
     def prepared():
         return function.prepare(states, actions), function.prepare(states)
