@@ -17,7 +17,7 @@ from advjax.core.transition import Transition
 from advjax.core.view import spread
 from advjax.envs.plant import TRIALS, Plant
 
-_MARGIN = 0.1  # of the range
+_MARGIN, _LEAD = 0.1, 0.05  # of the range
 _EVALUATIONS, _FIRST_MOVE = 100, 0.05
 
 
@@ -26,6 +26,9 @@ class ActionIncrements(Environment):
 
     As `sweep_seconds` shrinks this becomes the original problem, and harder to learn. `dt` and
     `gamma` are those of `problem`.
+
+    The problem feels u's mean over the step, but always at least a twentieth of the range ahead.
+    Near the best u, raising and lowering would otherwise differ only in the square of the error.
 
     Args:
         problem: an environment whose states and actions are boxes.
@@ -71,12 +74,8 @@ class ActionIncrements(Environment):
         return jnp.concatenate([self.problem.reset(key), self._middle()])
 
     def step(self, state: jax.Array, action: jax.Array, key: jax.Array) -> Transition:
-        (x, u), box = self._parts(state), self.problem.actions
-        low, high = box.bounds(state.dtype)
-        top_speed = (high - low) / self.sweep_seconds
-        braking = jnp.maximum(self.dt, _MARGIN * self.sweep_seconds)
-        slope = jnp.clip(action * top_speed, (low - u) / braking, (high - u) / braking)
-        slope = jnp.clip(slope, -top_speed, top_speed)
+        x, u = self._parts(state)
+        slope, felt = self._move(u, action)
 
         def widened(step: Transition) -> Transition:
             return step._replace(
@@ -87,7 +86,7 @@ class ActionIncrements(Environment):
                 mirror=step.mirror and widened(step.mirror),
             )
 
-        return widened(self.problem.step(x, box.clip(u + self.dt / 2 * slope), key))
+        return widened(self.problem.step(x, felt, key))
 
     def settle(self, policy: Callable[[np.ndarray], Any], states: Any) -> np.ndarray:
         """The original problem's actions, [batch, action], for its states, [batch, state].
@@ -103,7 +102,12 @@ class ActionIncrements(Environment):
         u = np.tile((low + high) / 2, (len(x), 1))
         for move in _FIRST_MOVE * (1 - _FIRST_MOVE) ** (np.arange(_EVALUATIONS * m) // m):
             u = np.clip(u + move * (high - low) * policy(np.hstack([x, u])), low, high)
-        return u
+        # There the two choices are equally good, so the best action is midway between what they
+        # give, which near a bound is not u. A policy may also just keep to the bound.
+        up, down = (jax.vmap(self._move, (0, None))(u, way)[1] for way in (1, -1))
+        is_outward = policy(np.hstack([x, u])) * (2 * u - low - high) >= 0
+        is_kept = is_outward & (np.minimum(u - low, high - u) <= move * (high - low))
+        return np.where(is_kept, u, (up + down) / 2)
 
     # What follows lets networks learn this problem, and trials score it, as they would a Plant.
 
@@ -139,6 +143,16 @@ class ActionIncrements(Environment):
     @property
     def _is_plant(self) -> bool:
         return isinstance(self.problem, Plant)
+
+    def _move(self, u: jax.Array, direction: Any) -> tuple[jax.Array, jax.Array]:
+        """u's slope over a step, and the action that the problem feels."""
+        box = self.problem.actions
+        low, high = box.bounds(u.dtype)
+        top_speed = (high - low) / self.sweep_seconds
+        braking = jnp.maximum(self.dt, _MARGIN * self.sweep_seconds)
+        slope = jnp.clip(direction * top_speed, (low - u) / braking, (high - u) / braking)
+        slope = jnp.clip(slope, -top_speed, top_speed)
+        return slope, box.clip(u + jnp.maximum(self.dt / 2, _LEAD * self.sweep_seconds) * slope)
 
     def _middle(self) -> jax.Array:
         low, high = self.problem.actions.bounds(self.dtype)

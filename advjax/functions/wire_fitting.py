@@ -48,18 +48,18 @@ class WireFitting(Head):
         return self.wires * (1 + actions.shape[0]) + 1
 
     def value(self, outputs: jax.Array, actions: Any, u: jax.Array) -> jax.Array:
-        (low, high), (heights, places) = actions.bounds(outputs.dtype), self._wires(outputs)
-        u, top = (2 * u - (low + high)) / (high - low), heights.max()
+        heights, places = self._wires(outputs)
+        u, top = actions.to_unit(u, outputs.dtype), heights.max()
         c = self.smoothing * jnp.exp(_LOG_RANGE * jnp.tanh(outputs[-1] / 10))
         drops = top - heights
         nearness = 1 / (((places - u[:, None]) ** 2).sum(0) + c * drops + _EPSILON)
         return top - (nearness * drops).sum() / nearness.sum()
 
     def greedy(self, outputs: jax.Array, actions: Any) -> jax.Array:
-        (low, high), (heights, places) = actions.bounds(outputs.dtype), self._wires(outputs)
+        heights, places = self._wires(outputs)
         is_top = jnp.arange(self.wires, dtype=jnp.int32) == jax.lax.argmax(heights, 0, jnp.int32)
         place = jnp.where(is_top[None], places, 0).sum(1)
-        return actions.clip((place * (high - low) + (low + high)) / 2)
+        return actions.clip(actions.from_unit(place, outputs.dtype))
 
     def _wires(self, outputs: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The heights, and the places as [action, wire]. Outputs of 0 spread them over the box."""

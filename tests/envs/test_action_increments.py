@@ -1,3 +1,5 @@
+import itertools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -28,7 +30,7 @@ def test_each_of_several_actions_has_its_own_pace_and_noise_is_mirrored():
     env = aj.ActionIncrements(aj.Plant(lambda x, u: u, lambda x, u: 0, *boxes, diffusion=1), 2)
     assert env.actions == aj.Choices([[-1, 0], [0, -1], [1, 0], [0, 1]])
     step = jax.jit(env.step)(jnp.array([0.0, 0, 0.5, 5]), jnp.array([0.0, -1]), KEY)
-    np.testing.assert_allclose(step.drift, [0.5, 4.975, 0, -5], atol=1e-4)
+    np.testing.assert_allclose(step.drift, [0.5, 4.5, 0, -5], atol=1e-4)
 
 
 def test_endings_are_those_of_the_problem():
@@ -44,7 +46,8 @@ def test_endings_are_those_of_the_problem():
 def test_settling_finds_where_a_policy_changes_its_mind():
     env = aj.ActionIncrements(aj.Pendulum(), 1)
     found = env.settle(lambda s: np.sign(s[:, :1] - s[:, 2:]), [[0.7, 0], [-1.9, 0], [3, 0]])
-    np.testing.assert_allclose(found, [[0.7], [-1.9], [2]], atol=0.005)
+    # At −1.9, raising gives −1.7, and lowering, which has slowed to a quarter, gives −1.95.
+    np.testing.assert_allclose(found, [[0.7], [-1.825], [2]], atol=0.005)
     with pytest.raises(ValueError, match=r"shape \[batch, 2\]"):
         env.settle(np.sign, [[1, 2, 3]])
 
@@ -55,10 +58,10 @@ def test_it_learns_the_regulator_at_any_dt_and_is_saved(tmp_path):
     result = aj.run(env, aj.DeepAdvantageUpdating(), over={"dt": dts}, **options)
     result.save(tmp_path / "run")
     loaded = aj.load(tmp_path / "run")
-    for dt, learner in zip(dts, (0, 1), strict=True):
+    for dt, learner in itertools.product(dts, (0, 1)):
         controller, best = loaded.controller(learner, {"dt": dt}), -aj.solve(aj.LQR(dt=dt)).k1 * xs
-        error = np.linalg.norm(env.settle(controller, xs)[:, 0] - best) / np.linalg.norm(best)
-        assert error < 0.15
+        found = env.replace(dt=dt).settle(controller, xs)[:, 0]
+        assert np.linalg.norm(found - best) < 0.1 * np.linalg.norm(best)
     assert abs(controller.rollout([1, 0], seconds=6)["state"][0, -1, 0]) < 0.05
     assert (result.policy([[0.8, 0.5], [-0.8, -0.5]])[..., 0] == [-1, 1]).all()
 
