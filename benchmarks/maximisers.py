@@ -1,35 +1,17 @@
-"""What each way of maximising costs and reaches, and models from other libraries beside `MLP`.
-
-A learning case's answer is the mean over learners of its final score.
-"""
+"""What each way of maximising costs and reaches, and models from other libraries beside `MLP`."""
 
 import importlib.util
-import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 import advjax as aj
 from benchmarks.harness import Case
-from benchmarks.lqr import Job
+from benchmarks.parts import PROBLEMS, Job, case, scored
 
-_PROBES = np.linspace(-1, 1, 41)[:, None]
 _SWEEP_SECONDS = 0.5
-
-
-class FoldedPendulum(aj.Pendulum):
-    """The torque is 2·sin(0.75πu): strongest at u = ±2/3, and weaker beyond."""
-
-    actions: Any = aj.Box(-1, 1)
-
-    def dynamics(self, x: jax.Array, u: jax.Array) -> Any:  # type: ignore[misc]
-        return super().dynamics(x, 2 * jnp.sin(0.75 * np.pi * u))
-
-    def reward(self, x: jax.Array, u: jax.Array) -> jax.Array:  # type: ignore[misc]
-        return super().reward(x, 2 * jnp.sin(0.75 * np.pi * u))
 
 
 def flax_model() -> aj.ExternalModel:
@@ -59,84 +41,47 @@ FUNCTIONS: dict[str, Callable[[], aj.Function]] = {
     "flax": flax_model,
     "equinox": equinox_model,
 }
-PROBLEMS: dict[str, Callable[[], aj.Environment]] = {
-    "LQR, dt 0.1": lambda: aj.LQR(dt=0.1),
-    "LQR, dt 1e-6": lambda: aj.LQR(dt=1e-6),
-    "folded pendulum": lambda: FoldedPendulum(dt=1e-3),
-    "cart-pole": lambda: aj.CartPole(actions=aj.Box(-10, 10), dt=1e-3),
-    "pendulum": lambda: aj.Pendulum(dt=1e-3),
-    "gymnax CartPole": lambda: aj.Gymnax("CartPole-v1"),
-}
 _HEADS = ("quadratic head", "wire fitting", "search")
 CONTENDERS = {
-    "LQR, dt 0.1": (*_HEADS, "increments"),
-    "LQR, dt 1e-6": (*_HEADS, "increments"),
-    "folded pendulum": _HEADS,
-    "cart-pole": _HEADS[:2],
-    "pendulum": ("MLP", "flax", "equinox"),
-    "gymnax CartPole": ("MLP",),
+    "LQR": ((*_HEADS, "increments"), [0.1, 1e-6]),
+    "folded pendulum": (_HEADS, [1e-3]),
+    "cart-pole": (_HEADS[:2], [1e-3]),
+    "pendulum": (("MLP", "flax", "equinox"), [1e-3]),
+    "gymnax CartPole": (("MLP",), [0.02]),
 }
 
 
 def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
-    for name in _HEADS:
-        options = {"name": name, "states": 256 if quick else 2**16}
-        yield Case("greedy action", name, "maximisers:greedy", options, "state")
-    size = {"learners": 1, "steps": 20} if quick else {"learners": 8, "steps": 5000}
-    for problem, names in CONTENDERS.items():
+    for name in _HEADS[1:2] if quick else _HEADS:
+        states = 256 if quick else 2**16
+        yield case("greedy action", name, "maximisers:greedy", "state", head=name, states=states)
+    size: Any = {"learners": 1, "steps": 10} if quick else {"learners": 8, "steps": 5000}
+    for problem, (names, dts) in CONTENDERS.items():
         for name in names:
             needs = {"flax", "equinox", "gymnax"} & {name, problem.split()[0]}
-            if all(map(importlib.util.find_spec, needs)):
-                options = {"problem": problem, "name": name, **size}
-                # The contenders are meant to differ, so no two answers need agree.
-                yield Case(problem, name, "maximisers:learning", options, "update", math.inf)
+            if absent := [each for each in needs if not importlib.util.find_spec(each)]:
+                print(f"{problem}: {name} skipped; it needs `pip install {absent[0]}`")
+            elif not quick or (problem, name) == ("LQR", "wire fitting"):
+                options = {"problem": problem, "kind": name, "dts": dts, **size}
+                yield case(problem, name, "maximisers:learning", "update", **options)
 
 
-def greedy(name: str, states: int) -> Job:
-    function = FUNCTIONS[name]().prepare(aj.Box(-1, [1] * 3), aj.Box(-1, 1))
-    weights, xs = (
-        function.init(jax.random.key(0)),
-        jax.random.uniform(jax.random.key(1), (states, 3)),
-    )
+def greedy(head: str, states: int) -> Job:
+    """The answer is the most that any of 2,001 actions beats the greedy one by, over f's range."""
+    f = FUNCTIONS[head]().prepare(aj.Box(-1, [1] * 3), aj.Box(-1, 1))
+    weights, xs = f.init(jax.random.key(0)), jax.random.uniform(jax.random.key(1), (states, 3))
+
+    def shortfall(x: jax.Array) -> jax.Array:
+        scores = jax.vmap(f, (None, None, 0))(weights, x, jnp.linspace(-1, 1, 2001)[:, None])
+        return jnp.maximum(scores.max() - f.maximum(weights, x), 0) / jnp.ptp(scores)
+
+    worst = float(jax.jit(jax.vmap(shortfall))(xs[:256]).max())
     # In batches of the size that the learners use.
-    act = jax.jit(lambda w, xs: jax.lax.map(lambda x: function.greedy(w, x), xs, batch_size=128))
-    return lambda: (len(act(weights, xs).block_until_ready()), math.nan)
+    act = jax.jit(lambda w, xs: jax.lax.map(lambda x: f.greedy(w, x), xs, batch_size=128))
+    return lambda: (len(act(weights, xs).block_until_ready()), worst, {})
 
 
-class _MeanScore(NamedTuple):
-    """It is worked out when the harness reads it, after the clock has stopped."""
-
-    result: aj.Result
-
-    def __float__(self) -> float:
-        return float(scores(self.result).mean())
-
-
-def learning(problem: str, name: str, learners: int, steps: int) -> Callable[[], Any]:
-    return lambda: (learners * steps, _MeanScore(train(problem, name, learners, steps)))
-
-
-def train(problem: str, name: str, learners: int, steps: int) -> aj.Result:
+def learning(problem: str, kind: str, dts: list[float], learners: int, steps: int) -> Job:
     env = PROBLEMS[problem]()
-    env = aj.ActionIncrements(env, _SWEEP_SECONDS) if name == "increments" else env
-    learner = aj.DeepAdvantageUpdating(function=FUNCTIONS[name]())
-    return aj.run(env, learner, learners=learners, steps=steps, record=[steps], progress=False)
-
-
-def scores(result: aj.Result) -> np.ndarray:
-    """For each learner: the policy's relative RMS error, the seconds lasted, or the return."""
-    env = result.controller().env
-    if isinstance(env, aj.ActionIncrements):
-        learners = map(result.controller, range(result.settings["learners"]))
-        return _errors(env.problem, np.array([env.settle(each, _PROBES) for each in learners]))
-    if isinstance(env, aj.LQR):
-        return _errors(env, result.policy(_PROBES))
-    if isinstance(env, aj.Pendulum):  # on Gymnasium's scale
-        return 200 * result.data["final_reward_per_second"].values
-    metric = "episode_return" if isinstance(env, aj.Gymnax) else "seconds_lasted"
-    return result.data[f"final_{metric}"].values
-
-
-def _errors(env: aj.LQR, actions: np.ndarray) -> np.ndarray:
-    best = -aj.solve(env).k1 * _PROBES
-    return np.linalg.norm(actions - best, axis=(1, 2)) / np.linalg.norm(best)
+    env = aj.ActionIncrements(env, _SWEEP_SECONDS) if kind == "increments" else env
+    return scored(env, aj.DeepAdvantageUpdating(function=FUNCTIONS[kind]()), dts, learners, steps)
