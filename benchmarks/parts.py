@@ -34,7 +34,13 @@ class FoldedPendulum(aj.Pendulum):
 PROBLEMS: dict[str, Callable[[], aj.Environment]] = {
     "LQR": aj.LQR,
     "double integrator": lambda: aj.LinearQuadratic(
-        [[0, 1], [0, 0]], [[0], [1]], 1, 1, gamma=0.6, states=aj.Box(-1, [1, 1])
+        [[0, 1], [0, 0]],
+        [[0], [1]],
+        1,
+        1,
+        gamma=0.6,
+        states=aj.Box(-1, [1, 1]),
+        actions=aj.Box(-2, 2),
     ),
     "pendulum": aj.Pendulum,
     "folded pendulum": FoldedPendulum,

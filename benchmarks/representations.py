@@ -21,7 +21,7 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
         yield learning("LQR, advantage", basis, 100_000, basis=basis)
         if quick:
             break
-        q = {"rule": "QLearning", "dts": [0.1, 0.01], "learners": 4}
+        q = {"rule": "QLearning", "dts": [0.1, 0.02], "learners": 4}
         yield learning("LQR, Q", basis, 2_000_000, basis=basis, **q)
         fitted = {"rule": "LeastSquaresAdvantage", "learners": 1}
         yield learning("LQR, least squares", basis, 5000, basis=basis, **fitted)

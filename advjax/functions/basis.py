@@ -80,9 +80,9 @@ class Basis(Linear):
     def touched(self, x: jax.Array, u: Any = None) -> tuple[jax.Array | None, jax.Array]:
         (places, values), terms = self.active(x), self._terms
         features = jnp.outer(values, terms(u, values.dtype)).ravel()
-        return None if places is None else self._positions(
-            places, range(terms.size)
-        ).ravel(), features
+        if places is None:
+            return None, features
+        return self._positions(places, range(terms.size)).ravel(), features
 
     def __call__(self, weights: jax.Array, x: jax.Array, u: Any = None) -> jax.Array:
         return jnp.sum(self._coefficients(weights, x) * self._terms(u, weights.dtype))

@@ -7,10 +7,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from advjax.core.arrays import Tree
+from advjax.core.arrays import Real, Tree
 from advjax.core.checks import refuse_where
-from advjax.core.protocols import Function
+from advjax.core.protocols import Environment, Function
 from advjax.core.samples import Samples
+from advjax.core.spaces import Discrete
 from advjax.core.transition import Transition
 
 
@@ -25,6 +26,18 @@ def require_slope(value: Any, problem: Any) -> None:
         )
 
 
+def require_smooth(value: Function, env: Environment, name: str, weight: Real) -> None:
+    """Raise if `value` has steps, and the setting `name` gives the residual gradient any weight."""
+    if value.is_piecewise_constant and not isinstance(env.states, Discrete):
+        refuse_where(
+            f"The residual gradient needs a smooth V; got {value!r}. Each step of a piecewise-"
+            "constant V makes a spike in the residual, so descent would flatten V. Pass "
+            f"value_function=RadialBasis(), or {name}=0.",
+            lambda weight: weight > 0,
+            weight,
+        )
+
+
 def difference_quotient(
     value: Function, weights: Tree, transition: Transition, like: Any
 ) -> jax.Array:
@@ -34,7 +47,7 @@ def difference_quotient(
         like: the function whose cells V has, if it has any.
     """
     require_slope(value, transition)
-    if getattr(like, "motion", None) and like.cells is not None:
+    if value.is_piecewise_constant and getattr(like, "motion", None) and like.cells is not None:
         return _across_a_cell(value, weights, transition, like.cells, ~like.motion.is_random)
     change = value(weights, transition.next_state) - value(weights, transition.state)
     if value.is_piecewise_constant or transition.velocity is None:

@@ -13,6 +13,7 @@ from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.functions import slopes
 from advjax.functions.defaults import default_function, require_functions
+from advjax.functions.search import Search
 from advjax.learners.scheduled import with_schedules
 
 _SECONDS = 0.2
@@ -95,7 +96,8 @@ class _Maximum(Function):
         return self.function.maximum(weights, x)
 
     def difference_quotient(self, weights: Tree, transition: Transition) -> jax.Array:
-        return slopes.difference_quotient(self, weights, transition, like=self.function)
+        inner = self.function.function if isinstance(self.function, Search) else self.function
+        return slopes.difference_quotient(self, weights, transition, like=inner)
 
 
 def _default_alpha(function: Function, env: Environment, k: Real) -> Any:

@@ -6,15 +6,14 @@ import jax
 import jax.numpy as jnp
 
 from advjax.core.arrays import Real, Tree
-from advjax.core.checks import refuse_where, require_fraction, require_positive, whole_number
+from advjax.core.checks import require_fraction, require_positive, whole_number
 from advjax.core.protocols import Environment, Experience, Learner
 from advjax.core.rates import require_rate
-from advjax.core.spaces import Discrete
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
 from advjax.experience.twins import Twins
 from advjax.functions.defaults import default_function, prepare_pair, require_functions
-from advjax.functions.slopes import require_slope
+from advjax.functions.slopes import require_slope, require_smooth
 from advjax.learners.advantage_updating import Weights
 from advjax.learners.scheduled import with_schedules
 
@@ -61,14 +60,7 @@ class ResidualGradient(Learner):
     def check(self, env: Environment) -> None:
         value = self.value_function or self.function or default_function(env)
         require_slope(value, env)
-        if value.is_piecewise_constant and not isinstance(env.states, Discrete):
-            refuse_where(
-                f"The residual gradient needs a smooth V; got {value!r}. Each step of a piecewise-"
-                "constant V makes a spike in the residual, so descent would flatten V. Pass "
-                "value_function=RadialBasis(), or mixing=0.",
-                lambda mixing: mixing > 0,
-                self.mixing,
-            )
+        require_smooth(value, env, "mixing", self.mixing)
 
     def fed_by(self, experience: Experience, env: Environment) -> Experience:
         source = experience.source if isinstance(experience, Twins) else experience

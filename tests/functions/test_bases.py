@@ -80,10 +80,17 @@ def test_hashing_fills_the_table_evenly():
 
 
 @pytest.mark.parametrize(
-    ("tiles", "tilings"), [(15, 2), (100, 32)]
-)  # one entry at a time, and all at once
-def test_a_cmac_step_makes_nothing_as_large_as_its_table(tiles, tilings):
-    f = aj.CMAC(tiles, tilings).prepare(SQUARE, aj.Discrete(3))
+    ("basis", "touched"),
+    [
+        (aj.CMAC(15, 2), 2),
+        (aj.CMAC(100, 32), 32),
+        (aj.KDTree(10), 1),
+        (aj.NearestNeighbours(400), 3),
+    ],
+    ids=repr,
+)
+def test_a_sparse_step_makes_nothing_as_large_as_its_table(basis, touched):
+    f = basis.prepare(SQUARE, aj.Discrete(3))
     w, x = f.init(jax.random.key(0)), jnp.array([0.2, 0.7])
 
     def step(w):
@@ -92,7 +99,7 @@ def test_a_cmac_step_makes_nothing_as_large_as_its_table(tiles, tilings):
     large = [e for e in jax.make_jaxpr(step)(w).eqns if e.outvars[0].aval.size > 1000]
     assert {e.primitive.name for e in large} <= {"scatter", "scatter-add"}
     w = jax.jit(step)(w)
-    assert np.count_nonzero(w) == tilings
+    assert np.count_nonzero(w) == touched
     np.testing.assert_allclose(jax.jit(f.action_values)(w, x), [0, 2, 0])
 
 
