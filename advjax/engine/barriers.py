@@ -1,22 +1,24 @@
 """Where a CPU must store a value, and not compute it again or copy a table for it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.experimental.xla_metadata import set_xla_metadata
 
 from advjax.engine.program import Body, Op, Program, Value
-from advjax.engine.tables import READ, WRITE, Access
+from advjax.engine.tables import ADD, READ, WRITE, Access
 
 _WORTH_STORING = 5
 """A value that takes more operations than this is cheaper to store than to compute again."""
 
 
 def is_in_place(op: Op) -> bool:
-    return op.primitive is WRITE or isinstance(op.params.get("jaxpr"), Body)
+    return op.primitive in (WRITE, ADD) or isinstance(op.params.get("jaxpr"), Body)
 
 
 def computing_once(program: Program) -> Callable[..., list[Any]]:
@@ -54,27 +56,28 @@ def computing_once(program: Program) -> Callable[..., list[Any]]:
     def finish(value: Value, result: Any) -> Any:
         return barrier(result) if value in stored else result
 
-    ordered = _reading_first(program)
+    ordered = _in_order(program)
     return lambda *arguments: ordered(*arguments, finish=finish)
 
 
-def _reading_first(program: Program) -> Program:
-    """Make each write wait for the earlier reads of its table, or XLA copies the table for them."""
-    reads: defaultdict[Value, list[Value]] = defaultdict(list)
-    ops = []
+def _in_order(program: Program) -> Program:
+    """Make each access to a table wait for the one before.
+
+    Otherwise XLA copies a table for a read that might come after a write. And it takes accesses to
+    large tables for heavy work, which JAX 0.12 shares among threads at ten times the cost.
+    """
+    ops: list[Op] = []
+    last: tuple[Value, ...] = ()
     for op in program.ops:
-        if op.primitive is READ:
-            reads[op.inputs[0]] += op.outputs
-        elif is_in_place(op):
-            # A write waits through its value, and a loop through a number that it carries.
-            gate = max(
-                i for i, v in enumerate(op.inputs) if not v.shape and isinstance(v.dtype, np.dtype)
-            )
-            inputs, waited = list(op.inputs), Value.like(op.inputs[gate])
-            earlier = [read for table in inputs for read in reads[table]]
-            ops.append(Op(_AFTER, {}, (inputs[gate], *earlier), (waited,)))
-            inputs[gate] = waited
-            op = op._replace(inputs=tuple(inputs))
+        if op.primitive is READ or is_in_place(op):
+            # It waits through the smallest of its inputs: a place, a value or a loop's number.
+            inputs = list(op.inputs)
+            numbers = [i for i, value in enumerate(inputs) if isinstance(value.dtype, np.dtype)]
+            gate = min(reversed(numbers), key=lambda i: math.prod(inputs[i].shape))
+            if last:
+                inputs[gate] = Value.like(inputs[gate])
+                ops.append(Op(_AFTER, {}, (op.inputs[gate], *last), (inputs[gate],)))
+            op, last = op._replace(inputs=tuple(inputs)), op.outputs[:1]
             if body := op.params.get("jaxpr"):
                 hinted = Body(body.program, computing_once(body.program))
                 op = op._replace(params=op.params | {"jaxpr": hinted})
@@ -90,9 +93,15 @@ def barrier(value: jax.Array) -> jax.Array:
     return set_xla_metadata(_identity(value), inlineable="false")
 
 
-@jax.jit
-def _first(*values: jax.Array) -> jax.Array:
-    return jax.lax.optimization_barrier(values)[0]
+def after(value: Any, *earlier: jax.Array) -> jax.Array:
+    """`value`, once the `earlier` ones have been computed.
+
+    XLA cannot tell that a doubled number is even, so it keeps the order. LLVM can, so that is free.
+    """
+    for each in earlier:
+        never = (each.ravel()[0].astype(np.uint32) << 1 & 1).astype(bool)
+        value = jnp.where(never, jnp.zeros_like(value), value)
+    return value
 
 
-_AFTER: Any = Access("after", lambda *values: set_xla_metadata(_first(*values), inlineable="false"))
+_AFTER: Any = Access("after", after)

@@ -87,9 +87,7 @@ class Driver:
 
     def _finish_piece(self, ledger: Ledger) -> Iterator[float]:
         job, wasted = self.job, 0.0
-        # Each call moves a network's replay buffer, which must not pass for the cost of a step.
-        least_steps = 64 if self.stages.is_network else 1
-        most_steps = 32 if self.stages.is_light else least_steps
+        most_steps = 32 if self.stages.is_light else 1
         while (population := self._population) is not None:
             running = np.flatnonzero(~ledger.finished[population.cells])
             yield ledger.finished.sum() + len(running) * self._step / max(1, job.steps)
@@ -109,7 +107,8 @@ class Driver:
                 steps, began = end - self._step, time.perf_counter()
                 self._round(ledger, steps, is_boundary=end == boundary)
                 seconds = time.perf_counter() - began
-                most_steps = max(least_steps, int(steps * ROUND_SECONDS / seconds))
+                if self._step not in job.marks:  # A measurement is no part of a step's cost.
+                    most_steps = max(1, int(steps * ROUND_SECONDS / seconds))
                 wasted += seconds * (1 - len(running) / len(population.cells))
 
     def _seconds_to_move(self, cells: int) -> float:

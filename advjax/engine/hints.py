@@ -48,7 +48,7 @@ def gpu_unroll(step: Program) -> int:
 
 
 def apart(values: Any) -> Any:
-    """Keep the work that makes `values` and the work that uses them in separate GPU kernels."""
+    """Keep all the work that makes `values` before, and apart from, the work that uses them."""
     return jax.lax.optimization_barrier(values)
 
 

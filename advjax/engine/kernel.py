@@ -111,6 +111,8 @@ class Kernel:
             program = barriers.computing_once(program)
         step = self._over_lanes(program, shared, fixed, tile)
         words, occupied = self._lanes((fixed.words, fixed.occupied), tile)
+        # A slab of one tile is changed in place only if that follows all else that reads it.
+        order = order._replace(steps=barriers.after(order.steps, tile))
         row, part = divmod(tile + order.first_part, np.uint64(self.tiling.parts))
 
         def block(length: int, offset: Any, index: Any, both: Any) -> Any:
@@ -126,6 +128,8 @@ class Kernel:
                 counted = jnp.where(occupied[None], jnp.stack(watched), 0)
                 totals = counted.reshape(-1, lanes).sum(1).astype(trace.dtype)
                 position = (row * order.steps + first) * groups
+                if self.is_cpu:  # The trace is a table too.
+                    position = barriers.after(position, *(x for x in carry if x.ndim > 1))
                 if self.tiling.parts > 1:
                     earlier = lax.dynamic_slice(trace, [position], totals.shape)
                     totals += jnp.where((tile > 0) & (part > 0), earlier, 0)
@@ -161,6 +165,8 @@ class Kernel:
         return slab._replace(metrics=_with_row(slab.metrics, tile, metrics), summary=summary)
 
     def _evaluate(self, program: Any, tile: Any, shared: Any, fixed: Fixed, slab: Slab) -> Any:
+        if self.tiling.tiles == 1:  # or XLA lifts the work out of its loop, and always does it
+            tile, fixed, slab = hints.apart((tile, fixed, slab))
         function = self._over_lanes(program, shared, fixed, tile)
         return self._grouped(function(self._lanes(fixed.words, tile), *self._carry(slab, tile)))
 

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from advjax.engine import streams, tables
+from advjax.engine import lookups, streams
 from advjax.engine.fixed_indices import DATA_OPERANDS, sources
 from advjax.engine.program import Body, Builder, Op, Program, Value
 
@@ -89,7 +89,8 @@ class Scalariser:
         self._program = program
         self._most = 1 if multiplies_matrices(program) else MOST_ELEMENTS
         # Work on constants alone is split too: it then folds away, element by element.
-        self._settled = program.downstream(program.inputs) - program.downstream(varying)
+        self._varying = program.downstream(varying)
+        self._settled = program.downstream(program.inputs) - self._varying
 
     def can_split(self, op: Op) -> bool:
         is_joining = op.primitive.name == "concatenate"  # which may be given empty arrays
@@ -115,10 +116,10 @@ class Scalariser:
                 results = self._rule(op)(*map(self.elements, op.inputs), **op.params)
                 results = results if isinstance(results, list) else [results]
                 self._elements.update(zip(op.outputs, map(np.asarray, results), strict=True))
-            elif self._is_small_lookup(op):
-                self._look_up(op)
+            elif (axes := lookups.indexed_axes(op)) and self._varying.intersection(op.outputs):
+                self._look_up(op, axes)
             else:
-                op = _with_scalar_body(op) if tables.is_loop_of_writes(op) else op
+                op = _with_scalar_body(op) if lookups.is_loop_of_writes(op) else op
                 results = self.builder.add(op._replace(inputs=tuple(map(self.whole, op.inputs))))
                 self._wholes.update(zip(op.outputs, results, strict=True))
 
@@ -146,21 +147,17 @@ class Scalariser:
             self._elements[value] = np.array(scalars).reshape(value.shape)
         return self._elements[value]
 
-    def _is_small_lookup(self, op: Op) -> bool:
-        if not tables.is_lookup(op) or self._settled.intersection(op.outputs):
-            return False
-        if op.primitive.name == "scatter":
-            return not op.inputs[2].shape
-        return 0 < math.prod(op.outputs[0].shape) <= MOST_ELEMENTS
-
-    def _look_up(self, op: Op) -> None:
-        table, (output,) = self.whole(op.inputs[0]), op.outputs
-        place = self._call(tables.position, *self.elements(op.inputs[1]), shape=table.shape)
-        if op.primitive.name == "gather":
-            access = Op(tables.READ, {"row": output.shape}, (table, place), op.outputs)
+    def _look_up(self, op: Op, axes: int) -> None:
+        table, first, *rest = op.inputs
+        if op.primitive.name == "dynamic_slice":
+            index, rest = list(map(self.whole, op.inputs[1 : 1 + axes])), []
+        elif len(first.shape) == 1:
+            index = list(self.elements(first))
         else:
-            access = Op(tables.WRITE, {}, (table, place, self.whole(op.inputs[2])), op.outputs)
-        (self._wholes[output],) = self.builder.add(access)
+            index = self.builder.call(lookups.columns, self.whole(first))
+        entries = self.whole(rest[0]) if rest else None
+        result = lookups.restate(self.builder, op, self.whole(table), index, entries)
+        self._wholes[op.outputs[0]] = result
 
     def _rule(self, op: Op) -> Any:
         name = op.primitive.name

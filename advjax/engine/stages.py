@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 
 from advjax.engine import hints
+from advjax.engine.branches import without_branches
 from advjax.engine.program import Program, Value
 from advjax.engine.scalars import Scalariser, join, multiplies_matrices, separate
 from advjax.engine.shortcuts import simplified
@@ -59,7 +60,7 @@ class Stages:
     def _split(self) -> tuple[Program, list[Value]]:
         """The trace's program, with small arrays split into scalars, and the carry."""
         trace, leaves = self.trace, len(self.trace.state)
-        program = trace.program
+        program = without_branches(trace.program, [trace.key, *trace.state])
         initial, stepped = program.outputs[:leaves], program.outputs[leaves : 2 * leaves]
         scalariser = Scalariser(program, [trace.key, *trace.state])
         (self.word,) = scalariser.split_input(trace.key)

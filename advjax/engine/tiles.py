@@ -48,7 +48,7 @@ def choose_tiling(
     is_cpu = platform == "cpu"
     widest, room = (_CPU_LANES, _CPU_TILE_BYTES) if is_cpu else (_GPU_LANES, _GPU_TILE_BYTES)
     width = max(1, min(widest, room // state_bytes))
-    if is_cpu and is_light and state_bytes <= _CPU_SLAB_BYTES:
+    if is_cpu and is_light:
         width = min(widest, 2 * _VECTOR * max(1, _CPU_TABLE_BYTES // (2 * _VECTOR * state_bytes)))
     if is_cpu and is_network:
         width = 1  # Products of several learners' matrices are slower together than in turn.
