@@ -6,7 +6,7 @@ import typer
 
 from advjax.core.archive import writable_folder
 from benchmarks import report
-from benchmarks.harness import PEERS_PYTHON, compare, measure
+from benchmarks.harness import compare, measure
 
 SUITES = (
     "time_steps",
@@ -44,14 +44,14 @@ def main(
         for case in module.cases(quick, on_gpu="cpu" not in hardware["devices"]):
             if only not in case.group:
                 continue
-            if case.is_peer and not PEERS_PYTHON.exists():
+            if not case.python.exists():
                 print(f"{case.group}: {case.contender} skipped; run benchmarks/install-peers")
                 continue
             record = measure(case, repeats=1 if quick else 3)
             records.append(compare(record, firsts.setdefault(case.group, record)))
             print(report.line(records[-1]), flush=True)
         if records:
-            report.write(folder, suite, hardware, records)
+            report.write(folder, suite, hardware, records, getattr(module, "draw", None))
         agreed &= all(record["agrees"] is not False for record in records)
     raise typer.Exit(0 if agreed else 1)
 

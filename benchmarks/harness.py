@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parent.parent
-PEERS_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 
 
 class Case(NamedTuple):
@@ -29,16 +28,30 @@ class Case(NamedTuple):
     unit: str = "learner-step"
     tolerance: float = 0.1
     """How far the answer may be from the first contender's, relatively. NaN is no answer."""
-    is_peer: bool = False
-    """Whether it runs in the peers' environment."""
+    environment: str | None = None
+    """Which of the environments that `install-peers` makes it runs in, if any."""
     is_repeated: bool = True
     """False for a long job that is judged by what it learns. Its one time includes compiling."""
 
+    @property
+    def python(self) -> Path:
+        own = ROOT / f".venv-{self.environment}" / "bin" / "python"
+        return own if self.environment else Path(sys.executable)
+
 
 def measure(case: Case, repeats: int) -> dict[str, Any]:
-    python = PEERS_PYTHON if case.is_peer else sys.executable
     request = json.dumps([case.setup, case.options, repeats * case.is_repeated])
-    command = [str(python), "-m", "benchmarks.harness", request]
+    # With a shell between them, the child's peak memory does not start at this process's.
+    command = [
+        "sh",
+        "-c",
+        '"$@"; exit $?',
+        "sh",
+        str(case.python),
+        "-m",
+        "benchmarks.harness",
+        request,
+    ]
     child = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
     return case._asdict() | json.loads(child.stdout.splitlines()[-1])
 

@@ -27,4 +27,4 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
             options = {"dt": dt, "alpha": 1.2, "learners": learners, "steps": steps, "dtype": dtype}
             options["threshold"] = 1e-3 if dt > 1e-8 else 0
             group = f"{learners:,} learners, {dtype}" + (", short run" if dt > 1e-8 else "")
-            yield Case(group, name, setup, options, is_peer=name == "CUDA kernel")
+            yield Case(group, name, setup, options, environment="peers" if "CUDA" in name else None)

@@ -43,10 +43,17 @@ def line(record: dict[str, Any]) -> str:
     )
 
 
-def write(folder: Path, suite: str, hardware: dict[str, Any], records: list[Any]) -> None:
+def write(
+    folder: Path, suite: str, hardware: dict[str, Any], records: list[Any], draw: Any = None
+) -> None:
+    """`draw(records, path)` is the suite's own plot, if it has one."""
     (folder / f"{suite}.json").write_text(
         json.dumps({"machine": hardware, "cases": records}, indent=1)
     )
+    (draw or _draw_costs)(records, folder / f"{suite}.png")
+
+
+def _draw_costs(records: list[Any], path: Path) -> None:
     groups = list(dict.fromkeys(f"{r['group']} (a {r['unit']})" for r in records))
     figure, ax = new_figure(size=(9, 1.6 + 0.28 * len(groups)), for_file=True)
     for index, contender in enumerate(dict.fromkeys(r["contender"] for r in records)):
@@ -54,9 +61,9 @@ def write(folder: Path, suite: str, hardware: dict[str, Any], records: list[Any]
         rows = [groups.index(f"{r['group']} (a {r['unit']})") for r in own]
         style = {"color": COLOURS[index % len(COLOURS)], "marker": "osD^vP*X"[index % 8]}
         ax.scatter([r["ns_per_unit"] for r in own], rows, label=contender, **style)
-    ax.set(xscale="log", xlabel="nanoseconds for a unit of work, after compiling", title=suite)
+    ax.set(xscale="log", xlabel="nanoseconds for a unit of work, after compiling", title=path.stem)
     ax.set_yticks(range(len(groups)), groups)
     ax.invert_yaxis()
     ax.grid(alpha=0.3)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    save(figure, folder / f"{suite}.png")
+    save(figure, path)

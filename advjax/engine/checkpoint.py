@@ -102,6 +102,7 @@ class Checkpoint:
             f"{name} was {stored.get(name)!s:.80} and is now {self._settings.get(name)!s:.80}"
             for name in {**stored, **self._settings}
             if stored.get(name) != self._settings.get(name)
+            and (name != "record" or stored["steps"] == self._settings["steps"])
         ] or [
             f"{name} now gives other outputs for the same inputs"
             for name in changed[:1]

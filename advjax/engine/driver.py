@@ -18,6 +18,8 @@ from advjax.engine.workers import compile_for, worker_devices
 ROUND_SECONDS = 0.1
 """The aim for a round's length. Ctrl-C and the progress bar wait for the end of one."""
 
+_BYTES_IN_A_ROUND = 2**26
+
 PIECE_BYTES = 2**29
 """The most learner state that is stepped together. A larger sweep runs in pieces."""
 
@@ -107,9 +109,14 @@ class Driver:
                 steps, began = end - self._step, time.perf_counter()
                 self._round(ledger, steps, is_boundary=end == boundary)
                 seconds = time.perf_counter() - began
-                if self._step not in job.marks:  # A measurement is no part of a step's cost.
-                    most_steps = max(1, int(steps * ROUND_SECONDS / seconds))
+                if end not in later_marks[:1]:  # A measurement is no part of a step's cost.
+                    most_steps = max(1, int(steps * self._round_seconds(population) / seconds))
                 wasted += seconds * (1 - len(running) / len(population.cells))
+
+    def _round_seconds(self, population: Population) -> float:
+        """Each round copies the learners' state once, which must stay a small part of it."""
+        state_bytes = len(population.cells) * self.job.learners * self.stages.state_bytes
+        return ROUND_SECONDS * max(1, state_bytes / _BYTES_IN_A_ROUND)
 
     def _seconds_to_move(self, cells: int) -> float:
         return 2e-3 + 1e-9 * cells * self.job.learners * (self.stages.state_bytes + 20)

@@ -1,6 +1,7 @@
 """Telling the user how far a run has come."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator
 
 Progress = Callable[[float], object]
@@ -13,5 +14,8 @@ def progress_bar(total: float = 1, description: str = "", bound: str = "") -> It
     from tqdm import tqdm
 
     layout = "{l_bar}{bar}| {elapsed} so far, " + bound + "{remaining} left"
-    with tqdm(desc=description, total=total, bar_format=layout, delay=1, leave=False) as bar:
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    wait, pause = (1, 0.1) if is_watched else (60, 60)  # A log would keep every frame.
+    options = {"bar_format": layout, "delay": wait, "mininterval": pause, "leave": False}
+    with tqdm(desc=description, total=total, **options) as bar:
         yield lambda done: bar.update(min(done, total) - bar.n)

@@ -13,6 +13,7 @@ from advjax.experiments.encoding import uses_own_code
 from advjax.experiments.experiment import Experiment
 
 _INPUTS, _LEARNERS, _STEPS = 256, 4, 16
+_RULES = "learner", "exploration", "experience"
 _LEARNER = "the learner or its exploration"
 
 
@@ -30,7 +31,7 @@ def probe(experiments: Sequence[Experiment], dtype: np.dtype) -> dict[str, np.nd
 
 def ours(experiments: Sequence[Experiment]) -> list[str]:
     """The names of the probes that show only advjax's own code, given that earlier ones agree."""
-    rules = [{"rules": [each.learner, each.exploration, each.experience]} for each in experiments]
+    rules = [{name: getattr(each, name) for name in _RULES} for each in experiments]
     return [] if any(map(uses_own_code, rules)) else [_LEARNER]
 
 

@@ -174,6 +174,17 @@ def test_an_upgrade_excuses_a_change_in_our_rules_but_not_in_the_users(tmp_path,
         attempt(Cart())
 
 
+def test_an_upgrade_does_not_excuse_an_edited_learner(tmp_path, monkeypatch):
+    class Own(aj.QLearning):
+        pass
+
+    aj.run(aj.LQR(), Own(), steps=40, checkpoint=tmp_path)
+    monkeypatch.setattr(checkpoint, "__version__", "99")
+    Own.update = lambda *given: 0.9 * aj.QLearning.update(*given)
+    with pytest.raises(ValueError, match="the learner or its exploration now gives other outputs"):
+        aj.run(aj.LQR(), Own(), steps=40, checkpoint=tmp_path)
+
+
 def test_starting_again_after_damage_is_announced(tmp_path):
     (tmp_path / "checkpoint-0.npz").write_bytes(b"PK")
     with pytest.warns(RuntimeWarning, match="damaged, so the run starts again"):

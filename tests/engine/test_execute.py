@@ -52,7 +52,9 @@ def test_the_bar_shows_time_left_and_changes_nothing(capsys, monkeypatch):
     from tqdm import tqdm
 
     init = tqdm.__init__
-    monkeypatch.setattr(tqdm, "__init__", lambda bar, **k: init(bar, **k | {"delay": 0}))
+    monkeypatch.setattr(
+        tqdm, "__init__", lambda bar, **k: init(bar, **k | {"delay": 0, "mininterval": 0})
+    )
     quiet = aj.run(aj.LQR(), aj.QLearning(), progress=False)
     assert not capsys.readouterr().err
     assert aj.run(aj.LQR(), aj.QLearning()).data.identical(quiet.data)
