@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -68,7 +68,7 @@ def _in_order(program: Program) -> Program:
     """
     ops: list[Op] = []
     last: tuple[Value, ...] = ()
-    for op in program.ops:
+    for op in _writing_late(program.ops):
         if op.primitive is READ or is_in_place(op):
             # It waits through the smallest of its inputs: a place, a value or a loop's number.
             inputs = list(op.inputs)
@@ -83,6 +83,17 @@ def _in_order(program: Program) -> Program:
                 op = op._replace(params=op.params | {"jaxpr": hinted})
         ops.append(op)
     return program._replace(ops=ops)
+
+
+def _writing_late(ops: Sequence[Op]) -> list[Op]:
+    """`ops`, with each write after all that can come before it, such as reads of the old table."""
+    writes_behind: defaultdict[Value, int] = defaultdict(int)
+    turns = []
+    for op in ops:
+        behind = max((writes_behind[value] for value in op.inputs), default=0)
+        writes_behind.update(dict.fromkeys(op.outputs, behind + is_in_place(op)))
+        turns.append((behind, is_in_place(op), len(turns)))
+    return [ops[index] for *_, index in sorted(turns)]
 
 
 _identity = jax.jit(jax.lax.optimization_barrier)
