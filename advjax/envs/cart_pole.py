@@ -23,6 +23,8 @@ class CartPole(Plant):
     is a force in newtons; for a continuous one, pass `actions=Box(-10, 10)`.
     """
 
+    labels = "position (m)", "velocity (m/s)", "tilt (rad)", "rate of tilt (rad/s)", "force (N)"
+
     states: Any = Box([-_TRACK, -3, -_TILT, -2], [_TRACK, 3, _TILT, 2])
     actions: Any = Choices([-10, 10])
     _: dataclasses.KW_ONLY

@@ -21,6 +21,8 @@ class MountainCar(Plant):
     20 s, so Gymnasium's return is 20 times `reward_per_second`.
     """
 
+    labels = "position (m)", "velocity (m/s)", "throttle"
+
     states: Any = Box([-1.3, -1.4], [_GOAL, 1.4])
     actions: Any = Box(-1, 1)
     _: dataclasses.KW_ONLY

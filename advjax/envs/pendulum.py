@@ -21,6 +21,8 @@ class Pendulum(Plant):
     return is 200 times `reward_per_second`.
     """
 
+    labels = "angle (rad)", "angular velocity (rad/s)", "torque (N·m)"
+
     states: Any = Box([-np.pi, -8], [np.pi, 8])
     actions: Any = Box(-2, 2)
     _: dataclasses.KW_ONLY

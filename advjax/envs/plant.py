@@ -3,7 +3,7 @@
 import dataclasses
 import types
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -13,13 +13,15 @@ from advjax.core.arrays import Real, cast_reals
 from advjax.core.batch import Ending
 from advjax.core.checks import refuse_where, require, require_positive
 from advjax.core.choices import Choices
+from advjax.core.component import brief
+from advjax.core.host import evaluate
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box, Discrete
 from advjax.core.time import discount
 from advjax.core.transition import Transition
 from advjax.core.view import spread
 from advjax.envs.integrator import mean_rates
-from advjax.envs.user_functions import call, shaped
+from advjax.envs.user_functions import call, check_indices, shaped
 
 TRIALS = 32
 _REACH, _BISECTIONS = 0.25, 8
@@ -51,6 +53,9 @@ class Plant(Environment):
     -0.0417
     """
 
+    labels: ClassVar[tuple[str, ...] | None] = None
+    """For plots: the name and unit of each component of the state, and then of the action."""
+
     dynamics: Any = None
     reward: Any = None
     states: Any = None
@@ -76,9 +81,12 @@ class Plant(Environment):
     def validate(self) -> None:
         super().validate()
         if not isinstance(self.states, Box):
-            raise TypeError(f"states must be like aj.Box([-1, -1], [1, 1]); got {self.states!r}")
+            raise TypeError(f"states must be like aj.Box(lows, highs); got {brief(self.states)}")
         if not isinstance(self.actions, Box | Choices | Discrete):
-            raise TypeError(f"actions must be an aj.Box, Choices or Discrete; got {self.actions!r}")
+            raise TypeError(
+                "actions must be like aj.Box(-1, 1), aj.Choices([-1, 0, 1]) or aj.Discrete(3); "
+                f"got {brief(self.actions)}"
+            )
         for name in ("dynamics", "reward", "terminated", "observe"):
             if self.has(name) and not callable(self._given(name)):
                 raise TypeError(f"{name} must be a function; got {self._given(name)!r}")
@@ -97,6 +105,29 @@ class Plant(Environment):
         if self.has("diffusion"):
             reason = "Diffusion has no velocity at dt = 0. Use a small dt, such as 1e-6."
             refuse_where(reason, lambda dt: dt == 0, self.dt)
+
+    def check_functions(self) -> None:
+        """Raise if a function reads past the end of x or u, or is not finite where it counts."""
+        xs, us = spread(self.states, np.float32), spread(self.actions, np.float32, seed=1)
+        for name in ("dynamics", "reward", "diffusion", "terminated", "terminal_reward", "observe"):
+            if callable(function := self._given(name)):
+                takes_action = name in ("dynamics", "reward", "diffusion")
+                arguments = {"x": xs[0], "u": us[0]} if takes_action else {"x": xs[0]}
+                check_indices(name, function, arguments, self.params)
+        if not self.has("dynamics"):
+            return
+
+        def are_finite(plant: Plant, x: jax.Array, u: jax.Array) -> list[jax.Array]:
+            found = *plant.rates(x, u), plant.observation(x)
+            return [jnp.isfinite(each).all() | plant.is_over(x) for each in found]
+
+        checks = evaluate(lambda plant: jax.vmap(are_finite, (None, 0, 0))(plant, xs, us), self)
+        for name, is_finite in zip(("dynamics", "reward", "observe"), checks, strict=True):
+            if not is_finite.all():
+                x, u = (np.array2string(a[is_finite.argmin()], precision=4) for a in (xs, us))
+                raise ValueError(
+                    f"{name} is not finite at x = {x}, u = {u}. It must be, throughout the box."
+                )
 
     def has(self, name: str) -> bool:
         """Whether an optional part, such as "terminated", was given."""

@@ -1,5 +1,6 @@
 """Calling the functions that users write, and reading what they return."""
 
+import contextlib
 import inspect
 import math
 from collections.abc import Callable
@@ -7,6 +8,9 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+
+from advjax.core.checks import unknown
 
 
 def call(name: str, function: Callable[..., Any], arguments: dict[str, Any], params: Any) -> Any:
@@ -25,9 +29,26 @@ def call(name: str, function: Callable[..., Any], arguments: dict[str, Any], par
             "Write jax.numpy.sin for numpy.sin, jax.numpy.array for numpy.array, "
             "and jax.numpy.where for `if`."
         ) from error
+    except KeyError as error:
+        if len(values) == len(arguments):
+            raise
+        raise unknown(f"parameter in {name},", error.args[0], params) from error
     if result is None:
         raise TypeError(f"{name} returned None; it must return an array")
     return _array(result)
+
+
+def check_indices(name: str, function: Any, arguments: dict[str, np.ndarray], params: Any) -> None:
+    """JAX reads x[3] of three numbers as x[2]. NumPy refuses, so try the function on its arrays."""
+    try:
+        # Within a trace nothing is compiled. A function that needs JAX's arrays goes unchecked.
+        with np.errstate(all="ignore"), contextlib.suppress(AttributeError, TypeError):
+            jax.eval_shape(lambda: call(name, function, arguments, params))
+    except IndexError as error:
+        shapes = " and ".join(f"{each} has shape {list(a.shape)}" for each, a in arguments.items())
+        raise ValueError(
+            f"{name} has a wrong index ({error}). Indices start at 0; {shapes}."
+        ) from error
 
 
 def shaped(name: str, result: jax.Array, shape: tuple[int, ...], dtype: Any) -> jax.Array:

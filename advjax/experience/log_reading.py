@@ -1,10 +1,12 @@
 """Turning a log's columns into steps, and saying what is wrong with them."""
 
+import numbers
 from typing import Any
 
 import numpy as np
 
 from advjax.core.arrays import is_traced
+from advjax.core.checks import require_positive
 from advjax.core.choices import Choices
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box
@@ -20,6 +22,9 @@ def read_log(
     terminal_rewards: Any,
 ) -> dict[str, np.ndarray]:
     """A row for each step, and as "last" the positions of any steps that ended an episode."""
+    if isinstance(times, numbers.Real):
+        require_positive("times", times)
+        times = np.arange(len(_column("states", states, None))) * times
     times = _column("times", _seconds(times), None, is_scalar=True)
     rows = len(times)
     states = _column("states", states, rows)

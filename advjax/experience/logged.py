@@ -29,6 +29,7 @@ class Logged(Batched):
     dtype, so time stamps may be large, and steps uneven. Angles must not be wrapped.
 
     Args:
+        times: seconds or dates for each row, or one number for a constant step.
         episodes: a label for each row. No step is made between rows whose labels differ.
         terminated: for each row, whether its state ended an episode. Not for time limits.
         terminal_rewards: what those endings were worth: one number, or one for each row.
@@ -56,6 +57,9 @@ class Logged(Batched):
             vars(self).update(dict.fromkeys(_COLUMNS), steps=read_log(**columns))
         super().__post_init__()
 
+    def __repr__(self) -> str:
+        return f"Logged({self.steps['dt'].shape[-1]:,} steps)"
+
     def check(self, env: Environment) -> None:
         check_fits(self.steps, env)
 
@@ -81,7 +85,8 @@ class Logged(Batched):
         return memory, batch._replace(survey=self._batch(env, fixed, PROBES))
 
     def _batch(self, env: Environment, choose: Any, count: int) -> Batch:
-        steps = self._rows(env, choose(count, len(self.steps["dt"])))
+        index = choose(count, len(self.steps["dt"]))
+        steps = self._rows(env, index)
         speed, dt = steps["velocity"], steps["dt"]
         transitions = Transition(
             steps["state"],
@@ -95,8 +100,10 @@ class Logged(Batched):
         batch = Batch.of(cast_reals(transitions, env.dtype))
         if "last" not in self.steps:
             return batch
-        last = jnp.asarray(self.steps["last"])[choose(count // 4 + 1, len(self.steps["last"]))]
-        ends = self._rows(env, last)
+        last = jnp.asarray(self.steps["last"])
+        has_ended = last.at[jnp.searchsorted(last, index)].get(mode="clip") == index
+        batch = batch._replace(transitions=batch.transitions._replace(terminated=has_ended))
+        ends = self._rows(env, last[choose(count // 4 + 1, len(last))])
         dt = ends["dt"]
         reward = ends["reward"] * _mean_discount(env.gamma, dt) * dt
         reward += discount(env.gamma, dt) * ends["bonus"]

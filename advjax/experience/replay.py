@@ -6,11 +6,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from advjax.core.arrays import Real, Tree, cast_reals, is_traced
+from advjax.core.arrays import Real, Tree, cast_reals, either, is_traced
 from advjax.core.batch import Batch, Ending
-from advjax.core.checks import require_positive, whole_number
+from advjax.core.checks import refuse_where, require_positive, whole_number
+from advjax.core.host import evaluate
 from advjax.core.protocols import Environment, Exploration, Learner
-from advjax.core.time import steps_in
 from advjax.core.view import STRAYED, View
 from advjax.experience.batches import Batched
 from advjax.experience.ring import Ring
@@ -19,7 +19,7 @@ from advjax.experience.trajectories import Trajectories
 
 _INTERVALS_PER_TIME_SCALE = 5
 _SHORT_EPISODE, _LONG_EPISODE = 60, 500  # intervals
-_COMPILED: dict[str, Any] = {}
+_MOST_STEPS = 2**31 - 1
 
 
 class Memory(NamedTuple):
@@ -54,6 +54,14 @@ class Replay(Batched):
 
     def check(self, env: Environment) -> None:
         self.source.check(env)
+        if self.interval is not None:
+            refuse_where(
+                f"Replay cannot simulate over {_MOST_STEPS:,} steps of dt in an interval. "
+                "For so small a dt, use experience=aj.LikelyStates().",
+                lambda interval, dt: interval > _MOST_STEPS * dt,
+                self.interval,
+                env.dt,
+            )
 
     def paced_for(self, env: Environment) -> Self:
         """A copy with the durations that were left open filled in."""
@@ -68,8 +76,7 @@ class Replay(Batched):
         return self.replace(interval=interval, source=source)
 
     def seconds_per_step(self, env: Environment) -> Real:
-        steps = (self.interval / env.dt + 0.5) // 1
-        return env.dt * (steps + (steps == 0))
+        return env.dt * self._steps(env)
 
     def init(self, env: Environment, exploration: Exploration, key: jax.Array) -> Memory:
         x, u = env.states.sample(key, env.dtype), env.actions.sample(key, env.dtype)
@@ -96,16 +103,17 @@ class Replay(Batched):
             key = jax.random.fold_in(walk_key, index)
             source, step = self.source.collect(carry[0], env, exploration, learner, state, key)
             step = _arrays(step, env)
-            return source, step, carry[2] and _either(step.terminated, Ending.of(step), carry[2])
+            return source, step, carry[2] and either(step.terminated, Ending.of(step), carry[2])
 
         shapes = jax.eval_shape(advance, 0, (memory.source, None, None))[1]
         blank = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
         start = memory.source, blank, memory.endings and Ending.of(blank)
-        steps = steps_in(self.interval, env.dt).astype(jnp.int32)
+        steps = jnp.asarray(self._steps(env), jnp.int32)
         source, step, ending = jax.lax.fori_loop(jnp.int32(0), steps, advance, start)
 
         is_near = View.of(env).is_within(step.state, STRAYED)
-        source = _either(is_near, source, self.source.init(env, exploration, restart_key))
+        fresh = self.source.init(env, exploration, restart_key)
+        source = either(is_near, source, _arrays(fresh, env))
         transitions, endings = memory.transitions.add(step, is_near), None
         drawn = transitions.sample(step, self.batch_size, sample_key)
         batch = Batch(drawn, jnp.full(self.batch_size, transitions.added > 0), survey=survey(env))
@@ -115,27 +123,21 @@ class Replay(Batched):
             batch = batch._replace(endings=endings.sample(ending, count, endings_key))
         return Memory(source, transitions, endings), batch
 
+    def _steps(self, env: Environment) -> Real:
+        """Halves round up, even where float32 makes them a little less."""
+        steps = (self.interval / env.dt + 0.501) // 1
+        return steps + (steps == 0)
+
 
 def _arrays(tree: Tree, env: Environment) -> Tree:
     return jax.tree.map(jnp.asarray, cast_reals(tree, env.dtype))
-
-
-def _either(condition: jax.Array, one: Tree, other: Tree) -> Tree:
-    return jax.tree.map(lambda a, b: jnp.where(condition, a, b).astype(a.dtype), one, other)
 
 
 def _default_interval(env: Environment) -> Real:
     """1, 2 or 5 times a power of ten, so that it is a whole number of the usual steps."""
     if is_traced(env):
         return time_scale(env) / _INTERVALS_PER_TIME_SCALE
-    # Going by the program, a new function that is the same costs nothing, and none runs stale.
-    leaves, structure = jax.tree.flatten(cast_reals(env, np.float32))
-    lowered = jax.jit(
-        lambda *xs: time_scale(jax.tree.unflatten(structure, xs)), keep_unused=True
-    ).lower(*leaves)
-    if (program := lowered.as_text()) not in _COMPILED:
-        _COMPILED[program] = lowered.compile()
-    seconds = float(_COMPILED[program](*leaves))
+    seconds = float(evaluate(time_scale, env))
     if not np.isfinite(seconds) or seconds <= 0:
         raise ValueError("The dynamics must be finite throughout the box of states")
     power, third = divmod(round(3 * np.log10(seconds / _INTERVALS_PER_TIME_SCALE)), 3)

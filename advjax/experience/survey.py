@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from advjax.core.arrays import Real, cast_reals
+from advjax.core.arrays import Real, cast_reals, either
 from advjax.core.batch import Batch, Ending, mean_where
 from advjax.core.protocols import Environment
 from advjax.core.transition import Transition
@@ -28,7 +28,7 @@ def member(env: Environment, step: Transition) -> Batch:
         env.ending_ahead(step.state, step.action, step.velocity),
     )
     has_ended = is_real & step.terminated
-    ending = jax.tree.map(lambda *both: jnp.where(has_ended, *both), Ending.of(step), ahead)
+    ending = either(has_ended, Ending.of(step), ahead)
     return Batch(step, is_real, ending)
 
 

@@ -1,19 +1,21 @@
 """One learner of a result, to call, inspect, run and draw."""
 
 import functools
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from advjax.core.arrays import Tree, cast_reals
+from advjax.core.arrays import Tree, cast_reals, is_traced
 from advjax.core.checks import require_positive, unknown, whole_number
 from advjax.core.protocols import Environment, Learner
 from advjax.core.spaces import Box
 from advjax.core.view import View
 from advjax.engine.stages import numerics
+from advjax.envs.plant import Plant
 from advjax.experiments import paths
 from advjax.experiments.learned import as_batch
 from advjax.experiments.selection import select
@@ -30,7 +32,10 @@ _GRID, _ROLLOUTS_DRAWN = 101, 8
 
 
 class Controller:
-    """Call it with one state for one action, or with [batch, state] for [batch, action]."""
+    """Call it with one state for one action, or with [..., state] for [..., action].
+
+    It gives NumPy arrays, and works inside `jax.jit`, `vmap` and `jacobian` too.
+    """
 
     def __init__(self, env: Environment, learner: Learner, state: Tree, dtype: Any) -> None:
         self.env, self.learner, self.state, self._dtype = env, learner, state, dtype
@@ -41,13 +46,16 @@ class Controller:
     def __call__(self, states: Any) -> np.ndarray:
         return self._each("act", states)
 
+    def __repr__(self) -> str:
+        return f"Controller({type(self.learner).__name__} on {type(self.env).__name__})"
+
     def value(self, states: Any) -> np.ndarray:
         """The learned V: the discounted reward still to come."""
         return self._each("state_value", states)
 
     def advantage(self, states: Any, actions: Any) -> np.ndarray:
         """The learned A, in reward per second. One action will do for all the states."""
-        return self._each("advantage", states, as_batch(actions, self.env.actions, "actions"))
+        return self._each("advantage", states, _batch(actions, self.env.actions, "actions"))
 
     def rollout(self, starts: Any = None, seconds: Any = None, seed: int = 0) -> "xr.Dataset":
         """States, actions and rewards per second against time; by default, those of the trials.
@@ -56,8 +64,8 @@ class Controller:
         """
         import xarray as xr
 
-        if not hasattr(self.env, "trial_starts"):
-            raise TypeError(f"Rollouts need a Plant; got {type(self.env).__name__}")
+        if not self._can_run():
+            raise TypeError(f"Rollouts need a Plant with dynamics=; got {self.env!r:.80}")
         if seconds is not None:
             require_positive("seconds", seconds)
         with numerics():
@@ -75,31 +83,55 @@ class Controller:
         )
 
     def plot(
-        self, what: str | None = None, *, axes: Any = (0, 1), at: Any = None, ax: Any = None
+        self,
+        what: str | None = None,
+        *,
+        axes: Any = (0, 1),
+        at: Any = None,
+        labels: Sequence[str] | None = None,
+        ax: Any = None,
     ) -> "Figure":
         """Draw "value", "advantage", "policy" or "rollouts"; by default, all of them.
 
         Args:
             axes: the two components of the state to draw against.
             at: a state that gives the other components; by default, the middle of the box.
+            labels: the name and unit of each component of the state, and then of the action.
         """
         from advjax.plot import control
 
         if what is not None and what not in PLOTS:
             raise unknown("thing to plot", what, PLOTS)
+        if not isinstance(self.env.states, Box):
+            raise TypeError("These plots need states in a Box; for a grid world, use aj.plot_grid")
+        names = self._labels(labels)
         if what == "rollouts":
-            return control.rollouts(self._few_rollouts(), ax)
+            return control.rollouts(self._few_rollouts(), names, ax)
         lines, grid = self._grid(axes, at)
         fields = {
             "value": lambda: self.value(grid)[:, None],
             "advantage": lambda: self._worst_advantage(grid)[:, None],
             "policy": lambda: self(grid).reshape(len(grid), -1),
         }
-        if what is not None:
-            return control.maps(lines, {what: fields[what]()}, ax=ax)
-        can_run = hasattr(self.env, "trial_starts") and self.env.has("dynamics")
-        runs = self._few_rollouts() if can_run else None
-        return control.maps(lines, {name: field() for name, field in fields.items()}, runs, ax)
+        has = {"value": "state_value", "advantage": "advantage", "policy": "act"}
+        wanted = [what] if what else [name for name in fields if self._has(has[name])]
+        runs = self._few_rollouts() if what is None and self._can_run() else None
+        return control.maps(lines, grid[0], {n: fields[n]() for n in wanted}, names, runs, ax)
+
+    def _can_run(self) -> bool:
+        return isinstance(self.env, Plant) and self.env.has("dynamics")
+
+    def _has(self, method: str) -> bool:
+        inherited = getattr(Learner, method, None)
+        return getattr(type(self.learner), method, inherited) is not inherited
+
+    def _labels(self, labels: Sequence[str] | None) -> list[str]:
+        (n,), m = self.env.states.shape, math.prod(self.env.actions.shape)
+        plain = [f"{letter}[{i}]" for letter, size in (("x", n), ("u", m)) for i in range(size)]
+        names = list(labels or getattr(self.env, "labels", None) or plain)
+        if len(names) != n + m:
+            raise ValueError(f"labels must name each of {', '.join(plain)}; got {names}")
+        return names
 
     def _few_rollouts(self) -> "xr.Dataset":
         runs = self.rollout()
@@ -128,16 +160,24 @@ class Controller:
         grid[:, axes] = np.stack(np.meshgrid(*lines.values()), -1).reshape(len(grid), -1)
         return lines, grid
 
-    def _each(self, method: str, states: Any, *actions: np.ndarray) -> np.ndarray:
-        if not hasattr(self.learner, method):
+    def _each(self, method: str, states: Any, *actions: Any) -> Any:
+        if not self._has(method):
             raise TypeError(f"{type(self.learner).__name__} has no {method}()")
         if method not in self._compiled:
             self._compiled[method] = jax.jit(functools.partial(_apply, method))
-        batch = as_batch(states, self.env.states)
-        rest = [np.broadcast_to(u, (len(batch), *u.shape[1:])) for u in actions]
-        with numerics():
-            found = self._compiled[method](*self._parts, *cast_reals((batch, *rest), self._dtype))
-        return np.array(found)[0 if np.shape(states) == self.env.states.shape else ...]
+        space, shape = self.env.states, _shape(states)
+        batch, is_in_jax = _batch(states, space), is_traced(states, actions)
+        arrays: Any = jnp if is_in_jax else np
+        batches = [batch, *(arrays.broadcast_to(u, (len(batch), *u.shape[1:])) for u in actions)]
+        if is_in_jax:  # The caller's trace has its own precision.
+            dtype = jax.dtypes.canonicalize_dtype(self._dtype)
+            found = _apply(method, *cast_reals((self.env, self.learner, self.state, *batches), dtype))
+        else:
+            with numerics():
+                found = self._compiled[method](*self._parts, *cast_reals(batches, self._dtype))
+        is_flat = space.shape == (1,) and shape[-1:] != (1,)
+        leading = (len(batch),) if is_flat else shape[: len(shape) - len(space.shape)]
+        return arrays.array(found).reshape((*leading, *found.shape[1:]))[()]
 
 
 def controller_of(result: "Result", learner: int, where: Mapping[str, Any] | None) -> Controller:
@@ -154,6 +194,16 @@ def controller_of(result: "Result", learner: int, where: Mapping[str, Any] | Non
     swept = {path: v[cell] for path, v in variant.swept.items() if path[0] in ("env", "learner")}
     parts = paths.changed(variant.parts, swept)
     return Controller(parts["env"], parts["learner"], state, result.settings["dtype"])
+
+
+def _batch(members: Any, space: Any, name: str = "states") -> Any:
+    if not is_traced(members):
+        return as_batch(members, space, name)
+    return jnp.asarray(members).reshape(as_batch(np.zeros(_shape(members)), space, name).shape)
+
+
+def _shape(members: Any) -> tuple[int, ...]:
+    return jnp.asarray(members).shape if is_traced(members) else np.shape(members)
 
 
 def _apply(method: str, env: Environment, learner: Learner, state: Tree, *batches: Any) -> Any:

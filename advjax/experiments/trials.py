@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import jax
 import jax.numpy as jnp
 
-from advjax.core.arrays import Real
+from advjax.core.arrays import Real, either
 from advjax.core.time import discount, steps_in
 from advjax.core.view import View
 from advjax.envs.plant import Plant
@@ -68,7 +68,7 @@ class Course(NamedTuple):
             trial.discounted + discount(self.plant.gamma, elapsed) * reward,
             is_near & step.terminated,
         )
-        return jax.tree.map(lambda old, new: jnp.where(trial.has_ended, old, new), trial, stepped)
+        return either(trial.has_ended, trial, stepped)
 
     def follow(self, policy: Policy, x: jax.Array, key: jax.Array) -> Trial:
         view = View.of(self.plant)

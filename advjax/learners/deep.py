@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 
-from advjax.core.arrays import Real, Tree, cast_reals
+from advjax.core.arrays import Real, Tree, cast_reals, either
 from advjax.core.batch import Batch, mean_where
 from advjax.core.checks import require_non_negative, require_positive
 from advjax.core.choices import Choices
@@ -116,8 +116,7 @@ class DeepLearner(Learner):
         """One gradient step on a `Batch`, or on stacked transitions."""
         batch = transition if isinstance(transition, Batch) else Batch.of(transition)
         found = Units.of(self.view, batch.survey or batch)
-        units = jax.tree.map(lambda *both: jnp.where(state.updates == 0, *both), found, state.units)
-        units = units.seeing(batch)
+        units = either(state.updates == 0, found, state.units).seeing(batch)
         state, n = state._replace(units=units), state.updates.astype(state.error.dtype)
 
         gradient, error = jax.grad(self.loss, has_aux=True)(state.weights, state, self._seen(batch))

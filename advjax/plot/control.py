@@ -1,6 +1,6 @@
 """A controller's value, advantage and policy over the states, and its rollouts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,16 @@ from matplotlib.figure import Figure
 
 from advjax.plot.style import colours, new_figure
 
-_TITLES = {"value": "value", "advantage": "advantage of the worst action", "policy": "action"}
+_TITLES = {"value": "value", "advantage": "advantage of the worst action", "policy": "policy"}
+_UNITS = {"value": "discounted reward", "advantage": "reward per second"}
 _COLOUR_MAPS = {"value": "viridis", "advantage": "magma", "policy": "RdBu_r"}
 
 
 def maps(
     lines: Mapping[int, np.ndarray],
+    at: np.ndarray,
     fields: Mapping[str, np.ndarray],
+    labels: Sequence[str],
     runs: Any = None,
     ax: Any = None,
 ) -> Figure:
@@ -22,54 +25,51 @@ def maps(
 
     Args:
         lines: the grid's points along one or two components of the state.
+        at: a state that gives the other components.
         fields: "value", "advantage" or "policy", as [grid points, columns].
+        labels: for each component of the state, and then of the action.
     """
+    held = "".join(f"\n{labels[i]} = {x:.3g}" for i, x in enumerate(at) if i not in lines)
     panels = [
-        (name, _TITLES[name] + (f" u[{i}]" if field.shape[1] > 1 else ""), column)
+        (name, _UNITS.get(name) or labels[len(at) + i], column)
         for name, field in fields.items()
         for i, column in enumerate(field.T)
     ]
     if runs is None or ax is not None:
         figure, axes = _panels(len(panels), ax)
     else:
-        count = len(_series(runs))
+        count = len(labels)
         figure, whole = new_figure(size=(max(4.2 * len(panels), 2.6 * count), 6.4))
         whole.remove()
         above, below = np.asarray(figure.subfigures(2, height_ratios=(4, 3)))
         axes = above.subplots(1, len(panels))
-        rollouts(runs, below.subplots(1, count))
-    names, points = [f"x[{axis}]" for axis in lines], list(lines.values())
-    for each, (name, title, column) in zip(axes, panels, strict=True):
+        rollouts(runs, labels, below.subplots(1, count))
+    names, points = [labels[axis] for axis in lines], list(lines.values())
+    for each, (name, unit, column) in zip(axes, panels, strict=True):
+        each.set(xlabel=names[0], title=_TITLES[name] + held)
         if len(lines) == 1:
             each.plot(points[0], column, color=colours(1)[0])
-            each.set(xlabel=names[0], title=title)
+            each.set(ylabel=unit)
             each.grid(alpha=0.3)
         else:
             image = column.reshape(len(points[1]), -1)
-            each.figure.colorbar(each.pcolormesh(*points, image, cmap=_COLOUR_MAPS[name]), ax=each)
-            each.set(xlabel=names[0], ylabel=names[1], title=title)
+            mesh = each.pcolormesh(*points, image, cmap=_COLOUR_MAPS[name])
+            each.figure.colorbar(mesh, ax=each, label=unit)
+            each.set(ylabel=names[1])
     return figure
 
 
-def rollouts(runs: Any, ax: Any = None) -> Figure:
+def rollouts(runs: Any, labels: Sequence[str], ax: Any = None) -> Figure:
     """Each component of the state and of the action against time, with a colour for each trial."""
-    series = _series(runs)
+    series = np.concatenate([runs["state"], runs["action"]], -1).transpose(2, 0, 1)
     figure, axes = _panels(len(series), ax, width=3.2)
-    for each, (name, rows) in zip(axes, series.items(), strict=True):
+    for each, name, rows in zip(axes, labels, series, strict=True):
         for row, colour in zip(rows, colours(len(rows)), strict=True):
             each.plot(runs["time"], row, color=colour, linewidth=1, alpha=0.8)
-        each.set(xlabel="seconds", ylabel=name)
+        each.set(xlabel="time (seconds)", ylabel=name)
         each.spines[["top", "right"]].set_visible(False)
         each.grid(alpha=0.3)
     return figure
-
-
-def _series(runs: Any) -> dict[str, np.ndarray]:
-    return {
-        f"{letter}[{i}]": runs[name].isel({letter: i}).to_numpy()
-        for name, letter in (("state", "x"), ("action", "u"))
-        for i in range(runs.sizes[letter])
-    }
 
 
 def _panels(count: int, ax: Any, width: float = 4.6) -> tuple[Figure, np.ndarray]:

@@ -14,6 +14,7 @@ from advjax.envs.plant import Plant
 from advjax.experience.likely_states import LikelyStates
 from advjax.experience.ornstein_uhlenbeck import OrnsteinUhlenbeck
 from advjax.experience.survey import fixed_keys
+from advjax.experiments.encoding import uses_own_code
 from advjax.experiments.profiles.base import Profile
 from advjax.experiments.trials import Course, Trial
 from advjax.learners.deep import DeepLearner
@@ -32,6 +33,11 @@ class PlantProfile(Profile, serves=Plant):
 
     def experience(self, learner: Learner) -> Experience:
         return LikelyStates() if isinstance(learner, DeepLearner) else super().experience(learner)
+
+    def solve(self) -> None:
+        """No optimum is known, but this is the host's one look at the plant before a run."""
+        if uses_own_code(self.env):
+            self.env.check_functions()
 
     def measure(self, learner: Learner, state: Tree) -> dict[str, Real]:
         measured = self._try(learner, state) if self.env.has("dynamics") else {}
