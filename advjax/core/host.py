@@ -17,7 +17,7 @@ class _Program:
     lowered: Any = dataclasses.field(compare=False)
 
 
-def evaluate(function: Callable[[Any], Tree], component: Tree) -> Tree:
+def on_host(function: Callable[[Any], Tree], component: Tree) -> Tree:
     """`function(component)` in float32, as NumPy.
 
     Compiled code is found by its text, so a user's function that is written out again costs

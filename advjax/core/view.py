@@ -12,8 +12,8 @@ from advjax.core.spaces import Box, Discrete
 from advjax.core.transition import Transition
 
 PROBES = 512
-STRAYED = 1.5
-"""Experience is gathered within this many times the box of states."""
+STRAYED, FARTHEST = 1.5, 6.0
+"""Experience is gathered within the first of these times the box; on a good path, the second."""
 
 
 def spread(space: Any, dtype: Any, count: int = PROBES, seed: int = 0) -> Any:
@@ -82,6 +82,6 @@ class View(NamedTuple):
             mirror=step.mirror and self.transition(step.mirror),
         )
 
-    def is_within(self, x: jax.Array, times: float) -> jax.Array:
+    def is_within(self, x: jax.Array, times: Any) -> jax.Array:
         """Whether x is finite, and inside the box of states enlarged `times` times."""
         return jnp.all(jnp.abs(self.state(x)) <= times)

@@ -3,6 +3,7 @@
 import dataclasses
 import types
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar
 
 import jax
@@ -14,7 +15,7 @@ from advjax.core.batch import Ending
 from advjax.core.checks import refuse_where, require, require_positive
 from advjax.core.choices import Choices
 from advjax.core.component import brief
-from advjax.core.host import evaluate
+from advjax.core.host import on_host
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box, Discrete
 from advjax.core.time import discount
@@ -121,7 +122,7 @@ class Plant(Environment):
             found = *plant.rates(x, u), plant.observation(x)
             return [jnp.isfinite(each).all() | plant.is_over(x) for each in found]
 
-        checks = evaluate(lambda plant: jax.vmap(are_finite, (None, 0, 0))(plant, xs, us), self)
+        checks = on_host(lambda plant: jax.vmap(are_finite, (None, 0, 0))(plant, xs, us), self)
         for name, is_finite in zip(("dynamics", "reward", "observe"), checks, strict=True):
             if not is_finite.all():
                 x, u = (np.array2string(a[is_finite.argmin()], precision=4) for a in (xs, us))
@@ -163,6 +164,13 @@ class Plant(Environment):
         return jax.vmap(self.reset)(jax.random.split(jax.random.key(0), TRIALS))
 
     def step(self, state: jax.Array, action: jax.Array, key: jax.Array) -> Transition:
+        return self._step(state, action, partial(jax.random.normal, key))
+
+    def coin_step(self, state: jax.Array, action: jax.Array, key: jax.Array) -> Transition:
+        """A step whose dW is ±√dt. It has the same mean and covariance, and far less noise in V."""
+        return self._step(state, action, partial(jax.random.rademacher, key))
+
+    def _step(self, state: jax.Array, action: jax.Array, draw: Any) -> Transition:
         x, (low, high) = jnp.asarray(state, self.dtype), self.states.bounds(self.dtype)
         dt, gamma, tolerance = cast_reals((self.dt, self.gamma, self.tolerance), self.dtype)
         drift, rate = mean_rates(
@@ -179,7 +187,7 @@ class Plant(Environment):
 
         if not self.has("diffusion"):
             return outcome(drift)
-        noise = self._noise(x, action, key) / jnp.sqrt(dt)
+        noise = self._noise(x, action, draw) / jnp.sqrt(dt)
         return outcome(drift + noise)._replace(mirror=outcome(drift - noise))
 
     def ending_ahead(self, x: jax.Array, u: jax.Array, velocity: jax.Array) -> Ending:
@@ -208,12 +216,12 @@ class Plant(Environment):
         is_paid = self.has("terminal_reward")
         return self._read("terminal_reward", (), x=x) if is_paid else jnp.zeros((), self.dtype)
 
-    def _noise(self, x: jax.Array, u: jax.Array, key: jax.Array) -> jax.Array:
+    def _noise(self, x: jax.Array, u: jax.Array, draw: Any) -> jax.Array:
         sigma = self._evaluate("diffusion", x=x, u=u).astype(x.dtype)
         if sigma.ndim == 2 and len(sigma) == x.size:
-            return sigma @ jax.random.normal(key, sigma.shape[1:], x.dtype)
+            return sigma @ draw(sigma.shape[1:], x.dtype)
         sigma = shaped("diffusion", sigma, () if sigma.size == 1 else x.shape, x.dtype)
-        return sigma * jax.random.normal(key, x.shape, x.dtype)
+        return sigma * draw(x.shape, x.dtype)
 
     def _given(self, name: str) -> Any:
         value, inherited = getattr(self, name), getattr(type(self), name)

@@ -30,7 +30,7 @@ def call(name: str, function: Callable[..., Any], arguments: dict[str, Any], par
             "and jax.numpy.where for `if`."
         ) from error
     except KeyError as error:
-        if len(values) == len(arguments):
+        if len(values) == len(arguments) or error.args[0] in params:
             raise
         raise unknown(f"parameter in {name},", error.args[0], params) from error
     if result is None:

@@ -1,5 +1,6 @@
 """Random states, with more of them where the policy tends to go."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -9,11 +10,13 @@ from advjax.core.arrays import Real, Tree
 from advjax.core.checks import require
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
 from advjax.core.transition import Transition
-from advjax.core.view import STRAYED, View
+from advjax.core.view import FARTHEST, STRAYED, View, spread
 from advjax.experience.survey import time_scale
 
 _STRIDE = 0.1  # of the time scale, and at most that much of the box
-_HORIZONS, _MOST_STRIDES = 2, 400  # A walk lasts the shorter of these, on average.
+_GREEDY = 0.5  # of a walker's steps. In the rest it explores, and stays where it is.
+_MOST_STEPS = 400  # that a walk lasts, on average
+_LANDMARKS = 32
 
 
 class Walker(NamedTuple):
@@ -27,8 +30,11 @@ class LikelyStates(Experience):
 
     V's error is the sum of its residuals along the paths that the policy takes, and those crowd
     into places that uniform draws rarely hit, such as the goal. So some states are carried on from
-    a uniform draw, in coarse strides along their last velocity, for about as long as rewards count.
+    a uniform draw, in coarse strides along the greedy policy, for about as long as rewards count.
     The strides only choose states: every transition is the plant's own, at its own dt.
+
+    A good path may have to leave the box, so a walk goes on outside it while V there is no worse
+    than it is somewhere inside. That keeps it from following a runaway.
 
     Args:
         share: the fraction of a batch that is chosen so. The rest are fresh uniform draws.
@@ -59,13 +65,27 @@ class LikelyStates(Experience):
         # To the exploration, a stride's worth of time has passed since the last choice.
         paced = env.replace(dt=stride)
         habit, u = exploration.choose(memory.habit, paced, learner, state, memory.x, action_key)
-        step = env.transition(memory.x, u, step_key)
+        greedy_coin, last_coin = jax.random.uniform(coin_key, (2,), env.dtype)
+        strides = memory.follows & (greedy_coin < _GREEDY)
+        u = jnp.where(strides, learner.act(state, memory.x), u)
+        is_noisy = hasattr(env, "coin_step") and env.has("diffusion")
+        step = (env.coin_step if is_noisy else env.transition)(memory.x, u, step_key)
 
         move = stride * step.drift + jnp.sqrt(stride * env.dt) * (step.velocity - step.drift)
-        x = memory.x + jnp.clip(move, _STRIDE * (low - high), _STRIDE * (high - low))
-        hazard = jnp.maximum(-stride * jnp.log(env.gamma) / _HORIZONS, 1 / _MOST_STRIDES)
-        goes_on = memory.follows & (jax.random.uniform(coin_key, dtype=env.dtype) > hazard)
+        move = jnp.clip(move, _STRIDE * (low - high), _STRIDE * (high - low))
+        x = memory.x + jnp.where(strides, move, 0)
+        hazard = jnp.maximum(-_GREEDY * stride * jnp.log(env.gamma), 1 / _MOST_STEPS)
         is_over = env.is_over(x) if hasattr(env, "is_over") else step.terminated
-        goes_on &= View.of(env).is_within(x, STRAYED) & jnp.logical_not(is_over)
+        goes_on = memory.follows & (last_coin > hazard) & jnp.logical_not(is_over)
+        goes_on &= _is_on_course(env, learner, state, x)
         x = jnp.where(goes_on, x, env.states.sample(state_key, env.dtype))
         return Walker(x, memory.follows, habit), step
+
+
+def _is_on_course(env: Environment, learner: Learner, state: Tree, x: jax.Array) -> jax.Array:
+    view, value = View.of(env), learner.state_value(state, x)
+    if value is None:
+        return view.is_within(x, STRAYED)
+    landmarks = spread(env.states, env.dtype, _LANDMARKS)
+    worst = jnp.min(jax.vmap(partial(learner.state_value, state))(landmarks))
+    return view.is_within(x, jnp.where(value > worst, FARTHEST, STRAYED))

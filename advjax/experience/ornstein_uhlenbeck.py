@@ -24,8 +24,9 @@ class OrnsteinUhlenbeck(Exploration):
     """Disturbs the greedy action with noise that drifts in physical time.
 
     Noise drawn afresh at each step averages out as dt shrinks, and explores nothing. In a box, this
-    noise is added to the action. Among discrete actions each has a noise, the greedy one has 0.6
-    more, and the highest wins.
+    noise is added to the action. Among discrete actions it is added to a deep learner's
+    `standings`, so that close calls are explored and disasters are not. For any other learner,
+    the greedy action has a lead of 0.6.
 
     Args:
         sigma: the noise's standard deviation; in a box, as a fraction of its width.
@@ -57,18 +58,23 @@ class OrnsteinUhlenbeck(Exploration):
         fading = env.dt / habit.seconds
         fresh = jax.random.normal(key, habit.noise.shape, env.dtype)
         noise = jnp.exp(-fading) * habit.noise + jnp.sqrt(-jnp.expm1(-2 * fading)) * fresh
-        action = _disturbed(env, learner.act(state, x), self.sigma * noise)
+        action = _disturbed(env, learner, state, x, self.sigma * noise)
         return habit._replace(noise=noise), action
 
 
-def _disturbed(env: Environment, u: jax.Array, noise: jax.Array) -> jax.Array:
+def _disturbed(
+    env: Environment, learner: Learner, state: Tree, x: jax.Array, noise: jax.Array
+) -> jax.Array:
     space = env.actions
     if isinstance(space, Box):
         low, high = space.bounds(env.dtype)
-        return space.clip(u + noise * (high - low))
+        return space.clip(learner.act(state, x) + noise * (high - low))
     is_listed = isinstance(space, Choices)
-    scores = noise + _LEAD * jax.nn.one_hot(
-        space.index(u) if is_listed else u, space.size, dtype=env.dtype
-    )
-    index = jax.lax.argmax(scores, 0, jnp.int32)
+    if hasattr(learner, "standings"):
+        standings = learner.standings(state, x)
+    else:
+        u = learner.act(state, x)
+        best = space.index(u) if is_listed else u
+        standings = _LEAD * jax.nn.one_hot(best, space.size, dtype=env.dtype)
+    index = jax.lax.argmax(standings + noise, 0, jnp.int32)
     return space.member(index, env.dtype) if is_listed else index

@@ -9,7 +9,7 @@ import numpy as np
 from advjax.core.arrays import Real, Tree, cast_reals, either, is_traced
 from advjax.core.batch import Batch, Ending
 from advjax.core.checks import refuse_where, require_positive, whole_number
-from advjax.core.host import evaluate
+from advjax.core.host import on_host
 from advjax.core.protocols import Environment, Exploration, Learner
 from advjax.core.view import STRAYED, View
 from advjax.experience.batches import Batched
@@ -137,7 +137,7 @@ def _default_interval(env: Environment) -> Real:
     """1, 2 or 5 times a power of ten, so that it is a whole number of the usual steps."""
     if is_traced(env):
         return time_scale(env) / _INTERVALS_PER_TIME_SCALE
-    seconds = float(evaluate(time_scale, env))
+    seconds = float(on_host(time_scale, env))
     if not np.isfinite(seconds) or seconds <= 0:
         raise ValueError("The dynamics must be finite throughout the box of states")
     power, third = divmod(round(3 * np.log10(seconds / _INTERVALS_PER_TIME_SCALE)), 3)

@@ -15,7 +15,6 @@ from advjax.core.protocols import Environment, Learner
 from advjax.core.spaces import Box
 from advjax.core.view import View
 from advjax.engine.stages import numerics
-from advjax.envs.plant import Plant
 from advjax.experiments import paths
 from advjax.experiments.learned import as_batch
 from advjax.experiments.selection import select
@@ -119,7 +118,7 @@ class Controller:
         return control.maps(lines, grid[0], {n: fields[n]() for n in wanted}, names, runs, ax)
 
     def _can_run(self) -> bool:
-        return isinstance(self.env, Plant) and self.env.has("dynamics")
+        return hasattr(self.env, "trial_starts") and self.env.has("dynamics")
 
     def _has(self, method: str) -> bool:
         inherited = getattr(Learner, method, None)
@@ -171,7 +170,9 @@ class Controller:
         batches = [batch, *(arrays.broadcast_to(u, (len(batch), *u.shape[1:])) for u in actions)]
         if is_in_jax:  # The caller's trace has its own precision.
             dtype = jax.dtypes.canonicalize_dtype(self._dtype)
-            found = _apply(method, *cast_reals((self.env, self.learner, self.state, *batches), dtype))
+            found = _apply(
+                method, *cast_reals((self.env, self.learner, self.state, *batches), dtype)
+            )
         else:
             with numerics():
                 found = self._compiled[method](*self._parts, *cast_reals(batches, self._dtype))

@@ -8,14 +8,13 @@ import jax.numpy as jnp
 
 from advjax.core.arrays import Real, either
 from advjax.core.time import discount, steps_in
-from advjax.core.view import View
+from advjax.core.view import FARTHEST, View
 from advjax.envs.plant import Plant
 from advjax.experience.survey import time_scale
 
 Policy = Callable[[jax.Array, jax.Array], jax.Array]
 """The action for a state and the number of the step."""
 
-_ESCAPED = 4  # times the box of states
 _STEPS, _LEAST_STEPS_PER_TIME_SCALE = 1000, 10
 _DISCOUNT_HORIZONS, _MOST_TIME_SCALES = 5, 200
 
@@ -56,7 +55,7 @@ class Course(NamedTuple):
 
     def advance(self, trial: Trial, u: jax.Array, key: jax.Array, view: View) -> Trial:
         """A state that has run far away is held there, to give a bad score and not an overflow."""
-        is_near = view.is_within(trial.x, _ESCAPED)
+        is_near = view.is_within(trial.x, FARTHEST)
         plant = self.plant.replace(dt=jnp.where(is_near, self.hold, 0), gamma=1)
         step = plant.step(trial.x, u, key)
         reward = step.reward_rate * self.hold

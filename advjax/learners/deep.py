@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from advjax.core.arrays import Real, Tree, cast_reals, either
 from advjax.core.batch import Batch, mean_where
@@ -22,6 +23,9 @@ from advjax.functions.mlp import MLP
 from advjax.learners.deep_units import Units
 
 _ERRORS_REMEMBERED = 100
+_WARM_UP = 300  # updates. At first, a replay buffer holds too little to be fitted hard.
+_WEIGHT_DECAY = 0.04
+_LEAST_ERROR, _MOST_ERROR = -6, 3  # times the mean size
 
 
 class Training(NamedTuple):
@@ -44,7 +48,8 @@ class DeepLearner(Learner):
     Functions see states and box actions in [−1, 1], and discrete actions as indices.
 
     Args:
-        learning_rate: the rate at first. After n updates it is this over 1 + n/`decay_steps`.
+        learning_rate: after n updates the rate is this over 1 + n/`decay_steps`, but it is
+            phased in over the first 300.
         averaging: the fraction of the updates so far over which the policy's weights are averaged.
         optimiser: a function from a rate to an optax optimiser, such as `optax.adamw`.
         function: the representation of A or Q.
@@ -120,7 +125,8 @@ class DeepLearner(Learner):
         state, n = state._replace(units=units), state.updates.astype(state.error.dtype)
 
         gradient, error = jax.grad(self.loss, has_aux=True)(state.weights, state, self._seen(batch))
-        optimiser = self._optimiser(self.learning_rate / (1 + n / self.decay_steps))
+        rate = self.learning_rate * jnp.minimum(1, (1 + n) / _WARM_UP) / (1 + n / self.decay_steps)
+        optimiser = self._optimiser(rate)
         steps, moments = optimiser.update(gradient, state.optimiser, state.weights)
         weights = jax.tree.map(jnp.add, state.weights, steps)
         average = blend(state.average, weights, 1 + self.averaging * n)
@@ -129,6 +135,15 @@ class DeepLearner(Learner):
 
     def act(self, state: Training, x: jax.Array) -> jax.Array:
         return self.view.real_action(self.function.greedy(state.average[0], self.view.state(x)))
+
+    def standings(self, state: Training, x: jax.Array) -> jax.Array:
+        """Each discrete action's advantage, as a fraction of one that is too large to doubt."""
+        space = self.view.env.actions
+        actions = np.arange(space.size, dtype=np.int32)
+        advantages = jax.vmap(self.advantage, (None, None, 0))(
+            state, x, jax.vmap(self.view.real_action)(actions)
+        )
+        return advantages / state.units.decisive(self.view.env.gamma)
 
     def parameters(self, state: Training) -> Tree:
         return state.weights
@@ -143,17 +158,21 @@ class DeepLearner(Learner):
     def _optimiser(self, rate: Real) -> Any:
         import optax
 
+        if self.optimiser:
+            return self.optimiser(rate)
         # Values flow along the dynamics, and more momentum turns that flow into oscillation.
-        return self.optimiser(rate) if self.optimiser else optax.adam(rate, b1=0.8, b2=0.99)
+        return optax.adamw(rate, b1=0.8, b2=0.99, weight_decay=_WEIGHT_DECAY)
 
 
 def robust_loss(error: jax.Array, moved: jax.Array, counts: jax.Array) -> tuple[jax.Array, Any]:
     """A loss that raises `moved` where `error` is positive, and the errors' mean size.
 
-    Errors are cut off at that size, or those at V's kinks and cliffs would drown the rest.
+    Errors are cut off at a few times that size, or those at V's kinks would drown the rest. Bad
+    news is cut off less: where V promises too much, the policy goes there and fails.
     """
     size = mean_where(jnp.abs(error), counts)
-    return -mean_where(jax.lax.stop_gradient(jnp.clip(error, -size, size)) * moved, counts), size
+    kept = jnp.clip(error, _LEAST_ERROR * size, _MOST_ERROR * size)
+    return -mean_where(jax.lax.stop_gradient(kept) * moved, counts), size
 
 
 def blend(mean: Tree, new: Tree, count: Real) -> Tree:

@@ -83,9 +83,12 @@ class DeepAdvantageUpdating(DeepLearner):
             return (q - units.output(end.reward, weights.level)) ** 2 / 2
 
         errors, moved, values = jax.vmap(of_transition)(batch.transitions)
+        # The mean error is the level's to mend. Without fading, V would chase it for ever.
+        moved -= (1 - units.grip) * mean_where(values, batch.goes_on)
         loss, error = robust_loss(errors, moved, batch.goes_on)
         # Residuals alone allow V a false peak at a goal, where few samples fall.
-        excess = jax.nn.relu(values - units.output(units.ceiling, weights.level) - _HEADROOM)
+        above = jnp.maximum(values - units.output(units.ceiling, weights.level), 0)
+        excess = jax.nn.relu(units.grip * above - _HEADROOM)
         loss += mean_where(excess**2 / 2, batch.goes_on)
         if batch.endings is not None:
             loss += mean_where(jax.vmap(of_ending)(batch.endings), batch.endings.is_real)

@@ -13,6 +13,7 @@ from advjax.core.view import View
 from advjax.experience.survey import Pace, or_one
 
 _TIME_SCALES_TO_END = 4  # a guess at an episode's length, which only has to get the scale right
+_SLOW_FADING = 0.1  # for each unit of time
 
 
 class Units(NamedTuple):
@@ -56,6 +57,18 @@ class Units(NamedTuple):
         if ends is not None:
             best = jnp.where(ends.is_real, jnp.maximum(ends.reward, best), best).max()
         return self._replace(ceiling=jnp.maximum(self.ceiling, best))
+
+    @property
+    def grip(self) -> jax.Array:
+        """How firmly residuals fix V's absolute height: 1, or toward 0 as less and less fades."""
+        return jnp.minimum(self.fading * self.time / _SLOW_FADING, 1)
+
+    def decisive(self, gamma: Real) -> jax.Array:
+        """A large advantage. Where an episode can end, the whole future may be at stake."""
+        rate = 1 / (_TIME_SCALES_TO_END * self.time)
+        can_end = self.fading + jnp.log(gamma) > rate / 2
+        stake = jnp.where(can_end & (self.ceiling < jnp.inf), self.ceiling - self.value(0, 0), 0)
+        return jnp.maximum(2 * self.reward, rate * stake)
 
     def transition(self, step: Transition, level: Real) -> Transition:
         """A viewed transition in these units, less the reward that the level accounts for."""

@@ -87,6 +87,7 @@ def test_functions_may_be_written_in_many_ways(dynamics):
         ({"diffusion": [1, 2, 3]}, "diffusion must give 2 numbers"),
         ({"params": {"mass": np.nan}}, "mass"),
         ({"params": [1, 2]}, "params must be a dict"),
+        ({"params": {"J": 1}, "reward": lambda x, u, p: p["j"]}, "in reward, 'j'.*from: J"),
         ({"start": aj.Box(0, 1)}, "same size as states"),
         ({"trial_seconds": 0}, "trial_seconds must be"),
     ],
@@ -97,6 +98,19 @@ def test_mistakes_are_named(changes, message):
 
 
 @pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"dynamics": lambda x, u: [x[2], u[0]]}, "dynamics has a wrong index"),
+        ({"reward": lambda x, u: jnp.sin(x[0]) - u[1]}, "reward has a wrong index"),
+        ({"reward": lambda x, u: -jnp.sqrt(x.at[0].get())}, r"reward is not finite at x = \[-0"),
+    ],
+)
+def test_mistakes_that_jax_would_let_pass_stop_a_run(changes, message):
+    with pytest.raises(ValueError, match=message):
+        aj.run(double_integrator(**changes), aj.DeepAdvantageUpdating())
+
+
+@pytest.mark.parametrize(
     ("diffusion", "covariance"),
     [
         (0.5, [[0.25, 0], [0, 0.25]]),
@@ -104,10 +118,11 @@ def test_mistakes_are_named(changes, message):
         (lambda x, u: [[x[0]], [u[0]]], [[1, 2], [2, 4]]),
     ],
 )
-def test_diffusion_has_its_covariance_and_a_mirror_about_the_drift(diffusion, covariance):
-    plant = double_integrator(diffusion=diffusion)
+@pytest.mark.parametrize("kind", ["step", "coin_step"])
+def test_diffusion_has_its_covariance_and_a_mirror_about_the_drift(diffusion, covariance, kind):
+    take = getattr(double_integrator(diffusion=diffusion), kind)
     keys = jax.random.split(KEY, 4000)
-    found = jax.jit(jax.vmap(lambda key: plant.step(jnp.array([1.0, 0]), 2 * ONE, key)))(keys)
+    found = jax.jit(jax.vmap(lambda key: take(jnp.array([1.0, 0]), 2 * ONE, key)))(keys)
     assert np.cov(found.next_state.T) / 1e-4 == pytest.approx(np.array(covariance), 0.07, 0.02)
     assert found.drift == pytest.approx(np.tile([1e-4, 2], (4000, 1)), abs=1e-4)
 

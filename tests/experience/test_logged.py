@@ -42,8 +42,13 @@ def test_steps_and_endings_are_discounted_as_the_plants_are():
     earned = 2 * 0.5 / np.log(2), 4 * 0.75 / np.log(2)
     assert np.unique(steps.reward) == pytest.approx(earned)
     assert np.unique(steps.velocity) == pytest.approx([-0.5, 1])
+    assert (steps.terminated == (steps.dt == 2)).all()
     assert ends.reward == pytest.approx(earned[1] + 8 * 0.25)
     assert (len(steps.dt), set(np.ravel(ends.state))) == (16, {1})
+
+
+def test_one_number_for_the_times_is_a_constant_step():
+    assert aj.Logged(**LOG | {"times": 0.25}).steps["velocity"].tolist() == [[4], [-4]]
 
 
 def test_dates_and_discrete_actions_are_read():

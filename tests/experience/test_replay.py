@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.stats
 from plants import KEY, double_integrator, line
 
 import advjax as aj
@@ -54,6 +55,13 @@ def test_one_transition_is_stored_an_interval_and_a_time_limit_is_no_ending(dt):
     assert np.unique(np.round(last.next_state, 3)) == pytest.approx([0.1, 0.2, 0.3, 0.4])
     assert not last.terminated.any()
     assert replay.seconds_per_step(line(dt=dt)) == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("interval", [0.03, 0.05, 0.07])
+def test_the_seconds_counted_are_the_seconds_simulated(interval):
+    plant, replay = line(dt=0.02, start=[0]), aj.Replay(interval=interval)
+    memory, _ = gather(replay, plant, 1)
+    assert memory.source.x[0] == pytest.approx(replay.seconds_per_step(plant))
 
 
 def test_endings_between_stored_transitions_are_kept():
@@ -119,19 +127,32 @@ def test_discrete_noise_tries_every_action_and_favours_the_greedy_one():
     assert shares == pytest.approx([0.155, 0.155, 0.69], abs=0.05)
 
 
-# A walk from x survives until 0.1 with chance (0.1/x)^(1/8). The mean of that over x is 0.84.
-@pytest.mark.parametrize(("share", "near"), [(0, 0.1), (1, 0.84)])
+def test_noise_on_a_learners_standings_tries_close_calls_and_spares_disasters():
+    class Graded(Constant):
+        def standings(self, state, x):
+            return jnp.array([-9, -0.35, 0])
+
+    plant = line(actions=aj.Choices([-1, 0, 1]), dt=0.5)
+    _, steps = gather(aj.Trajectories(), plant, 2000, Graded(), sigma=0.5)
+    shares = [np.mean(steps.action == u) for u in (-1, 0)]
+    assert shares == [0, pytest.approx(scipy.stats.norm.cdf(-0.35 / 0.5**0.5), abs=0.05)]
+
+
+# A walk from x survives until 0.1 with chance (0.1/x)^(1/4). The mean of that over x is 0.72.
+@pytest.mark.parametrize(("share", "near"), [(0, 0.1), (1, 0.72)])
 def test_likely_states_gather_where_the_flow_leads_even_at_dt_0(share, near):
     plant = line(dynamics=lambda x, u: -2 * x, dt=0, gamma=np.exp(-0.5))
-    _, batches = gather(aj.Batches(aj.LikelyStates(share)), plant, 300)
+    _, batches = gather(aj.Batches(aj.LikelyStates(share)), plant, 600)
     steps = batches.transitions
-    assert np.mean(np.abs(steps.state[100:]) < 0.1) == pytest.approx(near, abs=0.03)
+    assert np.mean(np.abs(steps.state[200:]) < 0.1) == pytest.approx(near, abs=0.03)
     assert steps.velocity == pytest.approx(-2 * steps.state)
 
 
 def test_sources_refuse_what_they_cannot_do():
     with pytest.raises(ValueError, match="Trajectories need dt > 0"):
         aj.run(line(dt=0), DEEP, experience=aj.Trajectories())
+    with pytest.raises(ValueError, match="cannot simulate"):
+        aj.run(line(dt=0), DEEP, experience=aj.Replay(aj.RandomStates(), 0.1))
     with pytest.raises(ValueError, match="no clock"):
         aj.run(line(), DEEP, seconds=10)
     with pytest.raises(ValueError, match="batch_size"):

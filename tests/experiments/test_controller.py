@@ -1,5 +1,6 @@
 import signal
 
+import jax
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -39,6 +40,23 @@ def test_a_controller_is_one_learner_of_one_cell(result, controller):
         result.controller(2, where={"mass": 1})
 
 
+def test_a_controller_takes_grids_and_works_inside_jax(controller):
+    grid = STATES[:6].reshape(2, 3, 2)
+    assert controller.value(grid) == pytest.approx(controller.value(STATES[:6]).reshape(2, 3))
+    assert jax.jit(jax.vmap(controller))(grid) == pytest.approx(controller(grid), abs=1e-4)
+    x, nudges = STATES[0], 1e-2 * np.eye(2)
+    slope = (controller.value(x + nudges) - controller.value(x - nudges)) / 2e-2
+    assert jax.jit(jax.grad(controller.value))(x) == pytest.approx(slope, abs=1e-2)
+
+
+def test_a_tabular_controller_gives_an_action_that_gymnasium_takes():
+    mdp = aj.FiniteMDP.from_arrays(np.ones((2, 1, 1)), np.array([[0, 1]]), gamma=0.5)
+    controller = aj.run(mdp, aj.QLearning(), learners=1, steps=200, progress=False).controller()
+    assert {controller(0)} == {1}
+    with pytest.raises(TypeError, match="plot_grid"):
+        controller.plot()
+
+
 def test_the_score_is_the_mean_reward_along_the_rollouts(result, controller):
     runs = controller.rollout()
     (angle, speed), (torque,) = runs.state.values.T, runs.action.values.T
@@ -75,7 +93,7 @@ def test_plots_show_the_learned_functions(result, controller):
     value, *_ = controller.plot("value", axes=(1, 0)).axes
     corners = value.collections[0].get_array()[[0, -1], 0]
     assert np.asarray(corners) == pytest.approx(controller.value([[-np.pi, -8], [np.pi, -8]]), 1e-4)
-    assert (value.get_xlabel(), value.get_ylabel()) == ("x[1]", "x[0]")
+    assert (value.get_xlabel(), value.get_ylabel()) == aj.Pendulum.labels[1::-1]
     (line,) = controller.plot("policy", axes=0, at=[0, 3]).axes[0].lines
     assert line.get_ydata()[0] == pytest.approx(controller([-np.pi, 3])[0], abs=1e-4)
     assert len(controller.plot().axes) == 3 * 2 + 3

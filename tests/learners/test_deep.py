@@ -28,7 +28,7 @@ def test_the_pendulum_swings_up_at_any_dt_where_q_learning_fails_and_says_so():
     q = run(aj.Pendulum(actions=THREE), aj.DeepQLearning(), over={"dt": [0.05, 1e-5]}, steps=4000)
     assert (scores(q)[0] > -160).all()
     assert (scores(q)[1] < -600).all()
-    assert (q.data.final_doubt[1] > 0.35).all()
+    assert (q.data.final_doubt > 0.35).values.tolist() == [[False, False], [True, True]]
     assert "not have learned" in repr(q)
 
 
@@ -67,11 +67,8 @@ def test_a_stiff_actuator_costs_no_accuracy():
 
 
 def test_the_cart_pole_balances_after_180_seconds_of_trajectories():
-    result = run(aj.CartPole(), seconds=180, experience=aj.Trajectories())
-    lasted = result.data.final_seconds_lasted.values
-    assert lasted.max() == pytest.approx(10)
-    if lasted != pytest.approx(10):
-        pytest.xfail(f"From trajectories, not every seed balances: {lasted} s")
+    result = run(aj.CartPole(dt=1e-3), seconds=180, experience=aj.Trajectories())
+    assert result.data.final_seconds_lasted.values == pytest.approx(10)
     runs = result.controller().rollout([[0, 0, 0.2, 2], [0, 0, 0, 0]], seconds=1)
     assert np.isnan(runs.state[:, -1, 0]).values.tolist() == [True, False]
 

@@ -9,7 +9,7 @@ import numpy as np
 from advjax.core.arrays import Real, Tree
 from advjax.core.protocols import Experience, Exploration, Learner
 from advjax.core.time import discount
-from advjax.core.view import spread
+from advjax.core.view import FARTHEST, View, spread
 from advjax.envs.plant import Plant
 from advjax.experience.likely_states import LikelyStates
 from advjax.experience.ornstein_uhlenbeck import OrnsteinUhlenbeck
@@ -36,7 +36,7 @@ class PlantProfile(Profile, serves=Plant):
 
     def solve(self) -> None:
         """No optimum is known, but this is the host's one look at the plant before a run."""
-        if uses_own_code(self.env):
+        if isinstance(self.env, Plant) and uses_own_code(self.env):
             self.env.check_functions()
 
     def measure(self, learner: Learner, state: Tree) -> dict[str, Real]:
@@ -75,18 +75,24 @@ class PlantProfile(Profile, serves=Plant):
             )
             rest = jnp.where(trials.has_ended, 0, discount(plant.gamma, seconds) * values[count:])
             missed = values[:count] - trials.discounted - rest
-            chance = jnp.nan_to_num(both.discounted[count:], nan=-jnp.inf)
-            measured["doubt"] = self._doubt(missed, trials.discounted - chance)
+            gained = trials.discounted - jnp.nan_to_num(both.discounted[count:], nan=-jnp.inf)
+            # What random actions earn while running away is no yardstick.
+            is_near = jax.vmap(View.of(plant).is_within, (0, None))(both.x[count:], FARTHEST)
+            gain = jnp.where(is_near, gained, jnp.maximum(gained, 0)).mean()
+            error = self._error(missed, trials.discounted)
+            # A policy that is greedy for its own true values is optimal, so none need be known.
+            measured["doubt"] = jnp.nan_to_num(error / (error + jnp.maximum(gain, 0)), nan=1)
         return measured
 
-    def _doubt(self, missed: jax.Array, gained: jax.Array) -> jax.Array:
-        """0 if the trials earn what V foretold, and 1 if they gain nothing over random actions.
-
-        A policy that is greedy for its own true values is optimal, so no optimum need be known.
-        """
-        is_noisy = self.env.has("diffusion")
-        error = jnp.abs(missed.mean()) if is_noisy else jnp.sqrt(jnp.mean(missed**2))
-        return jnp.nan_to_num(error / (error + jnp.maximum(gained.mean(), 0)), nan=1)
+    def _error(self, missed: jax.Array, earned: jax.Array) -> jax.Array:
+        """How far V was from what the trials earned."""
+        shared = jnp.abs(missed.mean())
+        if self.env.has("diffusion"):
+            return shared
+        if not self.env.has("terminated"):
+            # An error that all states share changes no action. Only unlike starts can show one.
+            shared = jnp.maximum(shared - earned.std(), 0)
+        return jnp.hypot(shared, missed.std())
 
     def bound(self) -> Real:
         return 1e6
