@@ -27,7 +27,10 @@ class Case(NamedTuple):
     options: dict[str, Any]
     unit: str = "learner-step"
     tolerance: float = 0.1
-    """How far the answer may be from the first contender's, relatively. NaN is no answer."""
+    """How far the answer may be from the first contender's, relatively. NaN is no answer.
+
+    Where contenders are meant to differ, it is infinite.
+    """
     environment: str | None = None
     """Which of the environments that `install-peers` makes it runs in, if any."""
     is_repeated: bool = True
@@ -58,8 +61,8 @@ def measure(case: Case, repeats: int) -> dict[str, Any]:
 
 def compare(record: dict[str, Any], first: dict[str, Any]) -> dict[str, Any]:
     ours, theirs = first["answer"], record["answer"]
-    agrees = None
-    if record is not first and ours is not None and theirs is not None:
+    agrees, is_compared = None, record is not first and math.isfinite(record["tolerance"])
+    if is_compared and ours is not None and theirs is not None:
         agrees = math.isclose(ours, theirs, rel_tol=record["tolerance"])
     return record | {"ratio": record["ns_per_unit"] / first["ns_per_unit"], "agrees": agrees}
 

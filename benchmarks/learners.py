@@ -48,6 +48,22 @@ class OwnLearner(aj.Learner):
         return w.at[2].set(-jnp.abs(w[2]))
 
 
+class OwnTable(aj.Learner):
+    """Tabular Q-learning, with JAX's ordinary indexing."""
+
+    alpha: float = 0.1
+
+    def init(self, key: jax.Array) -> jax.Array:
+        return jnp.zeros((16, 4))
+
+    def act(self, q: jax.Array, x: jax.Array) -> jax.Array:
+        return q[x].argmax()
+
+    def update(self, q: jax.Array, t: aj.Transition, key: jax.Array) -> jax.Array:
+        target = t.reward + jnp.where(t.terminated, 0, t.gamma * q[t.next_state].max())
+        return q.at[t.state, t.action].add(self.alpha * (target - q[t.state, t.action]))
+
+
 def _regulator(states: int, actions: int, dt: float) -> aj.LinearQuadratic:
     random = np.random.default_rng(states)
     A, B = random.normal(size=(states, states)) / states**0.5, random.normal(size=(states, actions))
@@ -56,6 +72,10 @@ def _regulator(states: int, actions: int, dt: float) -> aj.LinearQuadratic:
 
 def _lake() -> aj.FiniteMDP:
     return aj.FiniteMDP.from_gymnasium("FrozenLake-v1", gamma=0.99)
+
+
+def _tangle() -> aj.FiniteMDP:
+    return aj.FiniteMDP.random(20_003, 4)
 
 
 def _first_weight(env: Any, learner: Any, w: jax.Array) -> dict[str, jax.Array]:
@@ -78,11 +98,13 @@ def _pair(
 PAIRS = {
     "LQR, Q": _pair(lambda: aj.LQR(1e-6), aj.QLearning, 1000, 100_000),
     "LQR, advantage": _pair(lambda: aj.LQR(noise=5), aj.AdvantageUpdating, 1000, 50_000),
+    "LQR, advantage learning": _pair(aj.LQR, aj.AdvantageLearning, 1000, 50_000),
+    "LQR, residual gradient": _pair(aj.LQR, aj.ResidualGradient, 1000, 50_000),
     "LQR, least squares": _pair(lambda: aj.LQR(noise=5), aj.LeastSquaresAdvantage, 1000, 2_000),
     "own parts": _pair(OwnEnvironment, OwnLearner, 1000, 100_000, metrics=_first_weight),
     "4×2, Q": _pair(lambda: _regulator(4, 2, 1e-2), aj.QLearning, 1000, 2_000),
     "4×2, advantage": _pair(lambda: _regulator(4, 2, 1e-8), aj.AdvantageUpdating, 1000, 2_000),
-    "4×2, least squares": _pair(lambda: _regulator(4, 2, 1e-8), aj.LeastSquaresAdvantage, 100, 100),
+    "4×2, least squares": _pair(lambda: _regulator(4, 2, 1e-8), aj.LeastSquaresAdvantage, 100, 200),
     "10×3, advantage": _pair(lambda: _regulator(10, 3, 1e-8), aj.AdvantageUpdating, 100, 2_000),
     "table, Q": _pair(_lake, aj.QLearning, 1000, 20_000),
     "table, advantage": _pair(_lake, aj.AdvantageUpdating, 1000, 10_000),
@@ -91,6 +113,10 @@ PAIRS = {
     "table, actor-critic": _pair(_lake, aj.ActorCritic, 1000, 10_000),
     "table, Dyna": _pair(_lake, aj.Dyna, 1000, 4_000),
     "table, indirect": _pair(_lake, aj.CertaintyEquivalence, 100, 2_000),
+    "table, own learner": _pair(_lake, OwnTable, 1000, 20_000),
+    "table of 20,003 states, Q": _pair(_tangle, aj.QLearning, 30, 200_000),
+    "pendulum, deep advantage": _pair(aj.Pendulum, aj.DeepAdvantageUpdating, 10, 600),
+    "pendulum, deep Q": _pair(aj.Pendulum, aj.DeepQLearning, 10, 600),
 }
 
 
@@ -104,7 +130,8 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
         for label, (learners, length) in sizes.items():
             options = {"name": name, "learners": learners, "steps": length}
             yield Case(name, f"run{label}", "learners:with_run", options)
-        options = {"name": name, "learners": pair.learners, "steps": max(1, steps // 20)}
+        length = min(steps, max(steps // 20, 600))  # The first steps may cost less than the rest.
+        options = {"name": name, "learners": pair.learners, "steps": length}
         yield Case(name, "pure layer", "learners:with_pure_layer", options)
 
 

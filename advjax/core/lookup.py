@@ -9,7 +9,7 @@ from jax import lax
 from advjax.core.arrays import Real
 
 # Indices come from spaces, so they are in range. The engine speeds up lookups that promise this.
-IN_RANGE = lax.GatherScatterMode.PROMISE_IN_BOUNDS
+IN_RANGE: Any = lax.GatherScatterMode.PROMISE_IN_BOUNDS
 
 
 def take(table: Any, *index: Any) -> jax.Array:

@@ -88,7 +88,7 @@ def _in_order(program: Program) -> Program:
 def _writing_late(ops: Sequence[Op]) -> list[Op]:
     """`ops`, with each write after all that can come before it, such as reads of the old table."""
     writes_behind: defaultdict[Value, int] = defaultdict(int)
-    turns = []
+    turns: list[tuple[int, bool, int]] = []
     for op in ops:
         behind = max((writes_behind[value] for value in op.inputs), default=0)
         writes_behind.update(dict.fromkeys(op.outputs, behind + is_in_place(op)))

@@ -48,7 +48,7 @@ class Driver:
             job.learners,
             state_bytes,
             self.stages.is_light,
-            self.stages.is_network,
+            self.stages.goes_alone,
         )
         self._population: Population | None = None
         self._step = 0

@@ -101,19 +101,27 @@ class Program(NamedTuple):
         )
         return self._replace(ops=first), self._replace(ops=rest)
 
-    def hoist(self, early: Collection[Value]) -> tuple["Program", "Program"]:
+    def hoist(
+        self, early: Collection[Value], is_costly: Callable[[Op], bool]
+    ) -> tuple["Program", "Program"]:
         """Cut off the work that needs only the `early` inputs, so that it can be done once.
 
+        Work on constants alone is cut off only if it `is_costly`. The compiler folds the rest.
         The second program takes the first one's outputs, followed by the remaining inputs.
         """
         late_inputs = [value for value in self.inputs if value not in early]
-        hoisted = self.downstream(early) - self.downstream(late_inputs)
+        costly = [v for op in self.ops if is_costly(op) for v in op.outputs if _is_array(v)]
+        hoisted = self.downstream([*early, *costly]) - self.downstream(late_inputs)
         rest = [op for op in self.ops if not hoisted.intersection(op.outputs)]
         late = Program((), rest, self.outputs).only(self.outputs, effects=True)
         used = [*(value for op in late.ops for value in op.inputs), *self.outputs]
         handed = list(dict.fromkeys(value for value in used if value in hoisted))
         first = self.only(handed)._replace(inputs=[v for v in self.inputs if v in early])
         return first, late._replace(inputs=[*handed, *late_inputs])
+
+
+def _is_array(value: Value) -> bool:
+    return isinstance(value.dtype, np.dtype)
 
 
 class Builder:

@@ -66,14 +66,6 @@ MOVES: dict[str, Callable[..., Any]] = {
 }
 
 
-def multiplies_matrices(program: Program) -> bool:
-    """Whether one learner's own products fill the vector registers, as a network's batches do."""
-    products = (op for op in program.ops if op.primitive.name == "dot_general")
-    return any(
-        len(v.shape) == 2 and math.prod(v.shape) >= 1024 for op in products for v in op.outputs
-    )
-
-
 class Scalariser:
     """Rebuilds `program`, splitting the small arrays that depend on its `varying` inputs.
 
@@ -81,13 +73,15 @@ class Scalariser:
     array of keys are the keys' words.
     """
 
-    def __init__(self, program: Program, varying: Collection[Value]) -> None:
+    def __init__(
+        self, program: Program, varying: Collection[Value], most: int = MOST_ELEMENTS
+    ) -> None:
         self.builder = Builder()
         self._wholes = {value: value for value in program.inputs}
         self._sources: dict[tuple[Value, ...], Any] = {}
         self._elements: dict[Value, np.ndarray] = {}
         self._program = program
-        self._most = 1 if multiplies_matrices(program) else MOST_ELEMENTS
+        self._most = most
         # Work on constants alone is split too: it then folds away, element by element.
         self._varying = program.downstream(varying)
         self._settled = program.downstream(program.inputs) - self._varying

@@ -10,10 +10,18 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from advjax.engine import hints
+from advjax.engine import hints, layout
 from advjax.engine.branches import without_branches
-from advjax.engine.program import Program, Value
-from advjax.engine.scalars import Scalariser, join, multiplies_matrices, separate
+from advjax.engine.program import Op, Program, Value
+from advjax.engine.scalars import (
+    ELEMENTWISE,
+    MOST_ELEMENTS,
+    MOVES,
+    REDUCTIONS,
+    Scalariser,
+    join,
+    separate,
+)
 from advjax.engine.shortcuts import simplified
 from advjax.engine.trace import Trace
 
@@ -34,13 +42,15 @@ class Stages:
 
     def __init__(self, trace: Trace, watched: int | None) -> None:
         self.trace, settings, leaves = trace, trace.settings, len(trace.state)
-        self.is_network = multiplies_matrices(trace.program)
-        whole, carry = self._split()
+        varying = [trace.key, *trace.state]
+        stepping = trace.program.only(trace.program.outputs[leaves : 2 * leaves])
+        is_wide = layout.is_wide(stepping, varying)
+        whole, carry = self._split(most=1 if is_wide else MOST_ELEMENTS)
         initial, later = whole.outputs[:leaves], whole.outputs[leaves:]
 
         starting, going_on = whole.parted_after_effects(trace.starting_effects)
-        going_on = going_on.only(later, effects=True)
-        early, late = going_on._replace(inputs=[*settings, self.word, *carry]).hoist(settings)
+        going_on = Program([*settings, self.word, *carry], going_on.ops, later)
+        early, late = going_on.hoist(settings, _is_costly)
         cells = early.downstream(itertools.compress(settings, trace.per_cell))
         self.shared_constants = early.only([v for v in early.outputs if v not in cells])
         self._own = [value for value in early.outputs if value in cells]
@@ -54,15 +64,18 @@ class Stages:
         watch = [] if watched is None else [metrics[watched]]
         self.step = late.only([*next_carry, *watch], effects=True)
         self.is_light = hints.is_light(self.step)
+        self.goes_alone = is_wide or (
+            not self.is_light and layout.loops_unevenly(stepping, varying)
+        )
         self.diverged = late.only([diverged])
         self.measure = late.only(metrics)
 
-    def _split(self) -> tuple[Program, list[Value]]:
-        """The trace's program, with small arrays split into scalars, and the carry."""
+    def _split(self, most: int) -> tuple[Program, list[Value]]:
+        """The trace's program, with arrays of up to `most` split into scalars, and the carry."""
         trace, leaves = self.trace, len(self.trace.state)
         program = without_branches(trace.program, [trace.key, *trace.state])
         initial, stepped = program.outputs[:leaves], program.outputs[leaves : 2 * leaves]
-        scalariser = Scalariser(program, [trace.key, *trace.state])
+        scalariser = Scalariser(program, [trace.key, *trace.state], most)
         (self.word,) = scalariser.split_input(trace.key)
         splittable = {v for op in program.ops if scalariser.can_split(op) for v in op.outputs}
         self._is_split = [leaf in splittable for leaf in stepped]
@@ -113,6 +126,11 @@ class Stages:
     @property
     def state_bytes(self) -> int:
         return sum(leaf.nbytes for leaf in self.trace.state)
+
+
+def _is_costly(op: Op) -> bool:
+    """Whether XLA would repeat `op` at every step, even if all its operands are constants."""
+    return op.primitive.name not in {*ELEMENTWISE, *MOVES, *REDUCTIONS, "iota"}
 
 
 stages_of = functools.lru_cache(maxsize=64)(Stages)

@@ -41,7 +41,7 @@ def choose_tiling(
     learners: int,
     state_bytes: int,
     is_light: bool = False,
-    is_network: bool = False,
+    goes_alone: bool = False,
 ) -> Tiling:
     """Shapes depend on the number of cells as little as they can, since each shape compiles."""
     state_bytes = max(state_bytes, 1)
@@ -50,8 +50,8 @@ def choose_tiling(
     width = max(1, min(widest, room // state_bytes))
     if is_cpu and is_light:
         width = min(widest, 2 * _VECTOR * max(1, _CPU_TABLE_BYTES // (2 * _VECTOR * state_bytes)))
-    if is_cpu and is_network:
-        width = 1  # Products of several learners' matrices are slower together than in turn.
+    if is_cpu and goes_alone:
+        width = 1
 
     # Share a population among idle workers, but not in slivers that take as long as the whole.
     sharers = min(math.ceil(workers / cells), math.ceil(learners / max(1, width // 4)))

@@ -22,6 +22,6 @@ def test_hoisting_separates_the_work_and_keeps_the_answer():
         return jnp.exp(a) * x + a
 
     program = flatten(jax.make_jaxpr(function)(1.0, 1.0))
-    early, late = program.hoist(program.inputs[:1])
+    early, late = program.hoist(program.inputs[:1], lambda op: False)
     assert (names(early), names(late)) == (["exp"], ["mul", "add"])
     assert late(*early(jnp.float32(2)), jnp.float32(3))[0] == pytest.approx(function(2.0, 3.0))

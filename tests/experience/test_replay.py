@@ -84,7 +84,7 @@ def test_the_loop_never_copies_or_scans_the_buffer():
     experiment = aj.Experiment(aj.CartPole(), DEEP, experience=aj.Replay(capacity=77_776))
     with numerics():
         stages = Stages(Trace(jax.tree.map(np.asarray, cast_reals(experiment, "f4"))), None)
-        tiling = choose_tiling("cpu", 1, 1, 4, stages.state_bytes, stages.is_network)
+        tiling = choose_tiling("cpu", 1, 1, 4, stages.state_bytes, stages.goes_alone)
         *_, advance = traced(stages, tiling, jax.devices("cpu")[0])
         text = advance.lower().compile().as_text()
     step = max(text.split("\n}\n"), key=lambda computation: computation.count(" fusion("))
