@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,47 +12,9 @@ from jax import lax
 from advjax.core.arrays import Tree
 from advjax.engine import barriers, hints, streams
 from advjax.engine.shortcuts import skipping_silent_noise
+from advjax.engine.slab import Fixed, Order, Seats, Slab, row, with_columns, with_row
 from advjax.engine.stages import Stages
 from advjax.engine.tiles import Tiling
-
-
-class Seats(NamedTuple):
-    """Who sits in each group of a slab. Arrays are [tiles, groups, ...]."""
-
-    settings: list[Any]  # the task's per-cell leaves
-    repeat: Any
-    first_learner: Any
-
-
-class Fixed(NamedTuple):
-    """What a slab's steps read and never change."""
-
-    constants: list[Any]  # [tiles, groups, ...]
-    words: Any  # [tiles, groups, lanes]
-    occupied: Any  # [tiles, groups, lanes]; false in the padding past a cell's last learner
-
-
-class Slab(NamedTuple):
-    """What a call overwrites in place."""
-
-    state: list[Any]  # [tiles, groups, lanes, ...]
-    diverged: Any  # [tiles, groups, lanes]
-    metrics: Any  # [tiles, groups, lanes, metrics]
-    summary: Any  # [tiles, groups, _]: learners diverged, each metric's sum, then each one's M2
-    trace: Any
-    """The watched metric's sum before each step: [rows, steps, groups], flat. Tiles that hold parts
-    of the same cell add to one row."""
-
-
-class Order(NamedTuple):
-    """One call's work. It travels as one array, because every argument costs a transfer."""
-
-    tiles: Any
-    first_part: Any  # which part of its cell the first tile is
-    first_step: Any
-    steps: Any
-    check: Any  # whether to look for divergence afterwards
-    measure: Any  # whether to evaluate the metrics afterwards
 
 
 class Kernel:
@@ -74,15 +36,16 @@ class Kernel:
             return Fixed(constants, words, index < counts[1]), state
 
         start_tile = jax.jit(jax.vmap(start_group))
-        shapes = start_tile.eval_shape(_row(seats, 0))
+        shapes = start_tile.eval_shape(row(seats, 0))
         empty = jax.tree.map(lambda leaf: jnp.zeros((tiles, *leaf.shape), leaf.dtype), shapes)
 
         def fill(tile: Any, filled: Tree) -> Tree:
-            return _with_row(filled, tile, start_tile(_row(seats, tile)))
+            return with_row(filled, tile, start_tile(row(seats, tile)))
 
         fixed, state = lax.fori_loop(np.uint64(0), counts[0], fill, empty)
-        metrics = jnp.zeros((*self.tiling.shape, len(stages.measure.outputs)))
-        summary = jnp.zeros((tiles, groups, 1 + 2 * metrics.shape[-1]))
+        count = len(stages.measure.outputs)
+        metrics = jnp.zeros((*self.tiling.shape, max(1, count)))  # One kernel takes no empty array.
+        summary = jnp.zeros((tiles, groups, 1 + 2 * count))
         trace = jnp.zeros(self.tiling.trace_size if stages.watches else 1)
         return fixed, Slab(state, jnp.zeros(self.tiling.shape, bool), metrics, summary, trace)
 
@@ -113,7 +76,7 @@ class Kernel:
         words, occupied = self._lanes((fixed.words, fixed.occupied), tile)
         # A slab of one tile is changed in place only if that follows all else that reads it.
         order = order._replace(steps=barriers.after(order.steps, tile))
-        row, part = divmod(tile + order.first_part, np.uint64(self.tiling.parts))
+        line, part = divmod(tile + order.first_part, np.uint64(self.tiling.parts))
 
         def block(length: int, offset: Any, index: Any, both: Any) -> Any:
             (carry, trace), first, watched = both, offset + index * length, []
@@ -127,7 +90,7 @@ class Kernel:
             if watched:
                 counted = jnp.where(occupied[None], jnp.stack(watched), 0)
                 totals = counted.reshape(-1, lanes).sum(1).astype(trace.dtype)
-                position = (row * order.steps + first) * groups
+                position = (line * order.steps + first) * groups
                 if self.is_cpu:  # The trace is a table too.
                     position = barriers.after(position, *(x for x in carry if x.ndim > 1))
                 if self.tiling.parts > 1:
@@ -143,26 +106,26 @@ class Kernel:
             both = lax.fori_loop(np.uint64(0), blocks, functools.partial(block, length, done), both)
             done = done + blocks * length
         state = self._grouped(jax.vmap(stages.to_state)(both[0])) if slab.state else []
-        return slab._replace(state=_with_row(slab.state, tile, state), trace=both[1])
+        return slab._replace(state=with_row(slab.state, tile, state), trace=both[1])
 
     def _check_tile(self, tile: Any, shared: Any, fixed: Fixed, _: Order, slab: Slab) -> Slab:
         (now,) = self._evaluate(self.stages.diverged, tile, shared, fixed, slab)
-        ever = _with_row(slab.diverged, tile, _row(slab.diverged, tile) | now)
+        ever = with_row(slab.diverged, tile, row(slab.diverged, tile) | now)
         # Count from the updated array: reading the old one would make XLA copy it for each tile.
-        count = (_row(ever, tile) & _row(fixed.occupied, tile)).sum(1, dtype=slab.summary.dtype)
+        count = (row(ever, tile) & row(fixed.occupied, tile)).sum(1, dtype=slab.summary.dtype)
         return slab._replace(
-            diverged=ever, summary=_with_columns(slab.summary, tile, 0, count[:, None])
+            diverged=ever, summary=with_columns(slab.summary, tile, 0, count[:, None])
         )
 
     def _measure_tile(self, tile: Any, shared: Any, fixed: Fixed, _: Order, slab: Slab) -> Slab:
         measured = self._evaluate(self.stages.measure, tile, shared, fixed, slab)
         metrics = jnp.stack([metric.astype(slab.metrics.dtype) for metric in measured], -1)
-        occupied = _row(fixed.occupied, tile)[..., None]
+        occupied = row(fixed.occupied, tile)[..., None]
         total = jnp.where(occupied, metrics, 0).sum(1)
         mean = total / occupied.sum(1, dtype=total.dtype)
         squares = jnp.where(occupied, (metrics - mean[:, None]) ** 2, 0).sum(1)
-        summary = _with_columns(slab.summary, tile, 1, jnp.hstack([total, squares]))
-        return slab._replace(metrics=_with_row(slab.metrics, tile, metrics), summary=summary)
+        summary = with_columns(slab.summary, tile, 1, jnp.hstack([total, squares]))
+        return slab._replace(metrics=with_row(slab.metrics, tile, metrics), summary=summary)
 
     def _evaluate(self, program: Any, tile: Any, shared: Any, fixed: Fixed, slab: Slab) -> Any:
         if self.tiling.tiles == 1:  # or XLA lifts the work out of its loop, and always does it
@@ -175,21 +138,28 @@ class Kernel:
         _, groups, lanes = self.tiling.shape
         constants = [
             x[0] if groups == 1 else jnp.repeat(x.swapaxes(0, 1), lanes, axis=1)
-            for x in _row(fixed.constants, tile)
+            for x in row(fixed.constants, tile)
         ]
-        mapped = jax.vmap(
-            lambda own, rest: program(*shared, *self.stages.unpacked(own), *rest),
-            in_axes=(None if groups == 1 else 1, 0),
-        )
-        return functools.partial(
-            jax.jit(lambda constants, *rest: mapped(constants, rest)), constants
-        )
+
+        def one(own: list[Any], rest: Any) -> Any:
+            return program(*shared, *self.stages.unpacked(own), *rest)
+
+        def together(constants: list[Any], *rest: Any) -> Any:
+            return jax.vmap(one, (None if groups == 1 else 1, 0))(constants, rest)
+
+        def in_turn(constants: list[Any], *rest: Any) -> Any:
+            if groups == 1:
+                return lax.map(functools.partial(one, constants), rest)
+            return lax.map(lambda both: one(*both), ([x.swapaxes(0, 1) for x in constants], rest))
+
+        is_alone = self.is_cpu and program is self.stages.measure and self.stages.measures_alone
+        return functools.partial(jax.jit(in_turn if is_alone else together), constants)
 
     def _carry(self, slab: Slab, tile: Any) -> list[Any]:
         return jax.vmap(self.stages.to_carry, axis_size=self.width)(self._lanes(slab.state, tile))
 
     def _lanes(self, tree: Tree, tile: Any) -> Tree:
-        return jax.tree.map(lambda x: x.reshape(self.width, *x.shape[2:]), _row(tree, tile))
+        return jax.tree.map(lambda x: x.reshape(self.width, *x.shape[2:]), row(tree, tile))
 
     def _grouped(self, tree: Tree) -> Tree:
         return jax.tree.map(lambda x: x.reshape(*self.tiling.shape[1:], *x.shape[1:]), tree)
@@ -213,18 +183,3 @@ def _for_each_tile(
         lambda both: each(both[0], *unchanged, both[1]),
         (np.uint64(0), slab),
     )[1]
-
-
-def _row(tree: Tree, index: Any) -> Tree:
-    return jax.tree.map(lambda x: lax.dynamic_index_in_dim(x, index, keepdims=False), tree)
-
-
-def _with_row(tree: Tree, index: Any, rows: Tree) -> Tree:
-    return jax.tree.map(
-        lambda x, row: lax.dynamic_update_index_in_dim(x, row, index, 0), tree, rows
-    )
-
-
-def _with_columns(summary: jax.Array, tile: Any, first: int, values: jax.Array) -> jax.Array:
-    corner = [tile, np.uint64(0), np.uint64(first)]
-    return lax.dynamic_update_slice(summary, values[None], corner)

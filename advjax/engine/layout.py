@@ -20,9 +20,9 @@ def is_wide(step: Program, varying: Collection[Value]) -> bool:
     return sum(size for size in sizes if size > MOST_ELEMENTS) >= _WIDE_STEP
 
 
-def loops_unevenly(step: Program, varying: Collection[Value]) -> bool:
+def loops_unevenly(program: Program, varying: Collection[Value]) -> bool:
     """Whether learners may leave a loop at different times. Together, all wait for the last."""
-    differing = step.downstream(varying)
+    differing = program.downstream(varying)
 
     def is_uneven(loop: Op) -> bool:
         axes = tuple(0 if value in differing else None for value in loop.inputs)
@@ -37,4 +37,4 @@ def loops_unevenly(step: Program, varying: Collection[Value]) -> bool:
         ]
         return any(condition.out_avals[0].shape for condition in conditions)
 
-    return any(is_uneven(op) for op in step.ops if op.primitive.name == "while")
+    return any(is_uneven(op) for op in program.ops if op.primitive.name == "while")

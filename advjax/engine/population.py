@@ -9,13 +9,10 @@ import jax
 import numpy as np
 
 from advjax.engine.job import Job
-from advjax.engine.kernel import Order, Seats, Slab
+from advjax.engine.slab import Order, Seats, Slab
 from advjax.engine.stages import Stages
 from advjax.engine.tiles import Tiling
 from advjax.engine.workers import compile_for, in_parallel
-
-_BRIEF_OPERATIONS = 10**7
-"""A core does about this many in the time that it takes to wake another and wait for it."""
 
 
 class Summary(NamedTuple):
@@ -34,9 +31,6 @@ class Population:
         tiles = math.ceil(len(cells) * tiling.parts / tiling.groups)
         slabs = min(tiles, len(devices) * math.ceil(tiles / tiling.tiles / len(devices)))
         self._workers = min(len(devices), slabs)
-        is_light = stages.is_light and devices[0].platform == "cpu"
-        work = len(stages.step.ops) * len(cells) * job.learners
-        self._brief_steps = _BRIEF_OPERATIONS // (work + 1) if is_light else -1
         edges = np.arange(slabs + 1) * tiles // slabs
         self._tiles = np.diff(edges).tolist()
         self._edges = (edges * tiling.groups).tolist()  # each slab's first group
@@ -95,7 +89,7 @@ class Population:
                     carried_over[slab], trace, rows = trace[0, :, 0], trace[1:], rows[1:]
                 rows[:] = trace.swapaxes(1, 2)
 
-        self._each_slab(advance, in_turn=max(steps, 1) <= self._brief_steps)
+        self._each_slab(advance)
         for slab in sorted(carried_over):
             totals[self._spans[slab].start] += carried_over[slab]
         return totals[: len(self.cells)]
@@ -161,14 +155,12 @@ class Population:
     def _sum_parts(self, by_group: np.ndarray) -> np.ndarray:
         return np.einsum("cpk->ck", self._by_cell(by_group))  # several times faster than sum
 
-    def _each_slab(self, work: Callable[[int], None], in_turn: bool = False) -> None:
-        workers = 1 if in_turn else self._workers
-
+    def _each_slab(self, work: Callable[[int], None]) -> None:
         def share(worker: int) -> None:
-            for slab in range(worker, len(self._slabs), workers):
+            for slab in range(worker, len(self._slabs), self._workers):
                 work(slab)
 
-        in_parallel(share, workers)
+        in_parallel(share, self._workers)
 
 
 def _by_group(array: np.ndarray) -> np.ndarray:

@@ -69,6 +69,7 @@ class Stages:
         )
         self.diverged = late.only([diverged])
         self.measure = late.only(metrics)
+        self.measures_alone = layout.loops_unevenly(self.measure, [self.word, *carry])
 
     def _split(self, most: int) -> tuple[Program, list[Value]]:
         """The trace's program, with arrays of up to `most` split into scalars, and the carry."""

@@ -10,7 +10,8 @@ import jax
 import numpy as np
 
 from advjax.engine import hints
-from advjax.engine.kernel import Kernel, Order, Seats
+from advjax.engine.kernel import Kernel
+from advjax.engine.slab import Order, Seats
 from advjax.engine.stages import Stages, numerics
 from advjax.engine.tiles import Tiling
 

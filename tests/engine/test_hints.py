@@ -45,4 +45,4 @@ def test_the_loop_lowers_for_cuda_with_many_steps_in_one_pass(learner, cells, le
         _, text = (each.lower(lowering_platforms=("cuda",)).as_text() for each in both)
     assert "custom_call" not in text
     assert "xla_cpu" not in text
-    assert len(re.findall(r"call @\W*lambda\W*\(", text)) > 8
+    assert len(re.findall(r"call @together\w*\(", text)) > 8

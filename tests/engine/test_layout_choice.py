@@ -55,3 +55,18 @@ def test_costly_work_on_constants_leaves_the_step():
     stages = stages_for(lambda w, _: w * jnp.linalg.inv(np.eye(9) + 1)[0, 0])
     assert "lu" in [op.primitive.name for op in stages.shared_constants.ops]
     assert "lu" not in [op.primitive.name for op in stages.step.ops]
+
+
+def test_an_uneven_measurement_is_each_learners_own_in_any_cell():
+    def doublings(env, learner, w):
+        limit = learner.turns / jnp.abs(w[0])
+        return {"count": jax.lax.while_loop(lambda n: 2.0**n < limit, lambda n: n + 1, 0)}
+
+    class Drawn(Rule):
+        def init(self, key):
+            return jax.random.uniform(key, (1,))
+
+    rule, over = Drawn(lambda w, _: w), {"turns": [2.0, 64.0]}
+    result = aj.run(aj.LQR(), rule, over=over, metrics=doublings, learners=5, steps=1)
+    expected = np.ceil(np.log2(np.array([[2], [64]]) / result.parameters[..., 0]))
+    np.testing.assert_array_equal(result.data.final_count, expected)

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from advjax.core.lookup import take
+from advjax.core.lookup import IN_RANGE, take
 from advjax.exact.finite.bellman import Bellman
 from advjax.exact.finite.graphs import state_graph
 
@@ -115,11 +115,12 @@ class Sweeps(NamedTuple):
         successors, chances, leaks, gaps = (
             jax.vmap(take)(jnp.asarray(x), policy) for x in self[:4]
         )
+        successors, chances = successors.T, chances.T  # Sums over outcomes then run along states.
         tolerance = jnp.finfo(gaps.dtype).eps ** 0.5
 
-        def bounds(terms: jax.Array, total: jax.Array) -> tuple[jax.Array, jax.Array]:
+        def bounds(terms: list[jax.Array], total: jax.Array) -> tuple[jax.Array, jax.Array]:
             # Later gaps are within these multiples of later leaks, which add up to `alive`.
-            gap, leak, alive = terms.T
+            gap, leak, alive = terms
             ratio, left = jnp.where(gap > 0, gap / leak, 0), self.start @ alive
             is_blind = (leak == 0) & (alive > 0)
             high = jnp.where(is_blind, jnp.inf, ratio).max()
@@ -131,9 +132,9 @@ class Sweeps(NamedTuple):
 
         def sweep(carry: Any) -> Any:
             count, terms, total = carry
-            ahead = terms / 2 + (chances[..., None] * terms[successors]).sum(1)
-            return count + 1, ahead, total + self.start @ terms[:, 0]
+            ahead = [x / 2 + (chances * x.at[successors].get(mode=IN_RANGE)).sum(0) for x in terms]
+            return count + 1, ahead, total + self.start @ terms[0]
 
-        first = 0, jnp.stack([gaps, leaks, jnp.ones_like(gaps)], 1), jnp.zeros((), gaps.dtype)
+        first = 0, [gaps, leaks, jnp.ones_like(gaps)], jnp.zeros((), gaps.dtype)
         count, *last = jax.lax.while_loop(is_open, sweep, first)
         return jnp.where(count < _MOST_SWEEPS, sum(bounds(*last)) / 2, jnp.nan)
