@@ -1,7 +1,7 @@
 """What each way of maximising costs and reaches, and models from other libraries beside `MLP`."""
 
-import importlib.util
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from typing import Any
 
 import jax
@@ -58,12 +58,16 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
     size: Any = {"learners": 1, "steps": 10} if quick else {"learners": 8, "steps": 5000}
     for problem, (names, dts) in CONTENDERS.items():
         for name in names:
-            needs = {"flax", "equinox", "gymnax"} & {name, problem.split()[0]}
-            if absent := [each for each in needs if not importlib.util.find_spec(each)]:
-                print(f"{problem}: {name} skipped; it needs `pip install {absent[0]}`")
-            elif not quick or (problem, name) == ("LQR", "wire fitting"):
-                options = {"problem": problem, "kind": name, "dts": dts, **size}
-                yield case(problem, name, "maximisers:learning", "update", **options)
+            options = {"problem": problem, "kind": name, "dts": dts, **size}
+            learn = case(problem, name, "maximisers:learning", "update", **options)
+            if quick and (problem, name) != ("LQR", "wire fitting"):
+                continue
+            if name in ("flax", "equinox") and not find_spec(name):
+                print(f"{problem}: {name} skipped; run pip install {name}")
+            elif "gymnax" in problem and not find_spec("gymnax"):
+                yield learn._replace(environment="gymnax")
+            else:
+                yield learn
 
 
 def greedy(head: str, states: int) -> Job:

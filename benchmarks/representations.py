@@ -8,7 +8,7 @@ import advjax as aj
 from benchmarks.harness import Case
 from benchmarks.parts import PROBLEMS, Job, case, scored
 
-SMOOTH, STEPPED = ("Polynomial", "RadialBasis"), ("CMAC", "NearestNeighbours", "KDTree")
+BASES = ("Polynomial", "RadialBasis", "CMAC", "NearestNeighbours", "KDTree")
 LEARNERS = 16
 
 
@@ -17,25 +17,26 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
         steps = 10 if quick else steps
         return case(group, name, "representations:learn", steps=steps, **options)
 
-    for basis in SMOOTH[:1] if quick else SMOOTH + STEPPED:
+    for basis in BASES[:1] if quick else BASES:
         yield learning("LQR, advantage", basis, 100_000, basis=basis)
-        if quick:
-            break
-        q = {"rule": "QLearning", "dts": [0.1, 0.02], "learners": 4}
-        yield learning("LQR, Q", basis, 2_000_000, basis=basis, **q)
-        fitted = {"rule": "LeastSquaresAdvantage", "learners": 1}
-        yield learning("LQR, least squares", basis, 5000, basis=basis, **fitted)
-        plane = {"problem": "double integrator", "dts": [1e-6]}
-        yield learning("double integrator", basis, 300_000, basis=basis, **plane)
     if not quick:
+        plane = {"problem": "double integrator", "dts": [1e-6], "learners": 8}
+        for basis in BASES:
+            yield learning("double integrator", basis, 300_000, basis=basis, **plane)
+        q = {"rule": "QLearning", "dts": [0.1, 0.02], "learners": 4}
+        for basis in ("Polynomial", "CMAC"):
+            yield learning("LQR, Q", basis, 2_000_000, basis=basis, **q)
+        fitted = {"rule": "LeastSquaresAdvantage", "learners": 1}
+        for basis in ("Polynomial", "CMAC"):
+            yield learning("LQR, least squares", basis, 2000, basis=basis, **fitted)
         swing = {"problem": "pendulum", "dts": [1e-6], "learners": 8}
         yield learning("pendulum", "CMAC", 300_000, basis="CMAC", **swing)
         for rule in ("AdvantageUpdating", "AdvantageLearning", "ResidualGradient"):
             yield learning("LQR, quadratics", rule, 100_000, rule=rule)
         for source in ("CausalFilter", "NonCausalFilter"):
             yield learning("LQR, quadratics", source, 100_000, source=source)
-    for tiles in (8,) if quick else (8, 200, 16_000):
-        options = {"tiles": tiles, "steps": 10 if quick else 300_000}
+    for tiles in () if quick else (8, 16_000):
+        options = {"tiles": tiles, "steps": 200_000}
         yield Case("CMAC's table", f"{tiles:,} tiles", "representations:table", options)
 
 
