@@ -11,7 +11,7 @@ import advjax as aj
 from benchmarks.harness import Case
 from benchmarks.parts import PROBLEMS, Job, case, scored
 
-_SWEEP_SECONDS = 0.5
+_SWEEP_SECONDS = 1.0
 
 
 def flax_model() -> aj.ExternalModel:

@@ -16,6 +16,7 @@ from advjax.core.spaces import Box, Discrete
 from advjax.core.transition import Transition
 from advjax.core.view import View
 from advjax.experience.batches import Batched, Batches
+from advjax.experience.filters import Filter
 from advjax.experience.likely_states import LikelyStates
 from advjax.experience.random_states import RandomStates
 from advjax.experience.replay import Replay
@@ -101,6 +102,11 @@ class DeepLearner(Learner):
 
     def fed_by(self, experience: Experience, env: Environment) -> Experience:
         self.check(env)
+        if isinstance(experience.source if isinstance(experience, Replay) else experience, Filter):
+            raise TypeError(
+                f"{type(self).__name__} cannot use a filter's estimate of dV/dt, since it needs "
+                "the velocity. AdvantageUpdating can."
+            )
         if isinstance(experience, RandomStates | LikelyStates):
             return Batches(experience)
         batched = experience if isinstance(experience, Batched) else Replay(experience)

@@ -12,6 +12,7 @@ from advjax.core.checks import require_non_negative
 from advjax.core.protocols import Environment
 from advjax.core.time import observed_advantage
 from advjax.core.transition import Transition
+from advjax.functions.slopes import require_smooth
 from advjax.learners.deep import DeepLearner, Training, robust_loss
 
 _FIRST_DISCOUNT = 1.5  # extra, for each unit of time
@@ -51,6 +52,10 @@ class DeepAdvantageUpdating(DeepLearner):
         super().validate()
         require_non_negative("residual", self.residual)
         require_non_negative("myopic_steps", self.myopic_steps)
+
+    def check(self, env: Environment) -> None:
+        super().check(env)
+        require_smooth(self.value_function or self.function, env, "residual", self.residual)
 
     def prepare(self, env: Environment) -> Self:
         prepared = super().prepare(env)

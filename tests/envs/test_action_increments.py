@@ -53,8 +53,8 @@ def test_settling_finds_where_a_policy_changes_its_mind():
 
 
 def test_it_learns_the_regulator_at_any_dt_and_is_saved(tmp_path):
-    env, xs, dts = aj.ActionIncrements(aj.LQR(), 0.5), np.linspace(-1, 1, 21), [0.1, 1e-6]
-    options = {"learners": 2, "steps": 5000, "record": [5000], "progress": False}
+    env, xs, dts = aj.ActionIncrements(aj.LQR(), 1), np.linspace(-1, 1, 21), [0.1, 1e-6]
+    options = {"learners": 2, "steps": 4000, "record": [4000], "progress": False}
     result = aj.run(env, aj.DeepAdvantageUpdating(), over={"dt": dts}, **options)
     result.save(tmp_path / "run")
     loaded = aj.load(tmp_path / "run")

@@ -59,6 +59,8 @@ def test_pairs_that_cannot_work_are_refused():
         aj.run(aj.LQR(dt=0), aj.AdvantageUpdating(), experience=experience)
     with pytest.raises(TypeError, match="QLearning cannot use a filter"):
         aj.run(aj.LQR(), aj.QLearning(), experience=experience)
+    with pytest.raises(TypeError, match="DeepAdvantageUpdating cannot use a filter"):
+        aj.run(aj.LQR(), aj.DeepAdvantageUpdating(), experience=experience)
     with pytest.raises(TypeError, match="needs states in a Box"):
         aj.run(aj.FiniteMDP.from_grid("S.G"), aj.AdvantageUpdating(), experience=experience)
     with pytest.raises(ValueError, match="degree must be a whole number from 1 to 1"):

@@ -47,10 +47,18 @@ def test_q_learning_learns_the_lqr(basis, bound):
 
 
 @every_bound
-def test_least_squares_learns_the_lqr(basis, bound):
-    learner, steps = aj.LeastSquaresAdvantage(function=basis), 200
-    steps *= 10 if basis.is_piecewise_constant else 1
-    assert (errors(learner, [0.1, 1e-8], steps, learners=1) < bound).all()
+def test_least_squares_learns_the_lqr(basis, bound, x64):
+    learner = aj.LeastSquaresAdvantage(function=basis)
+    keys = jax.random.split(jax.random.key(0), 2000 if basis.is_piecewise_constant else 200)
+
+    @jax.jit
+    def error(dt):
+        experiment = aj.Experiment(aj.LQR(dt), learner, aj.EpsilonGreedy(1.0))
+        state, _ = jax.lax.scan(experiment.step, experiment.init(keys[0]), keys[1:])
+        return experiment.measure(state)["policy_error"]
+
+    assert error(0.1) < bound
+    assert error(1e-8) < bound
 
 
 class DoubleIntegrator(aj.Environment):

@@ -66,11 +66,10 @@ def test_the_outputs_are_the_librarys_own(library):
 @pytest.mark.parametrize("library", ["linen", "equinox"])
 def test_a_model_swings_up_the_pendulum_and_is_saved(library, tmp_path):
     learner, xs = aj.DeepAdvantageUpdating(function=MODELS[library]()), [[0.1, 0], [3, 1]]
-    options = {"learners": 2, "steps": 3000, "record": [3000], "progress": False}
+    options = {"learners": 2, "steps": 2000, "record": [2000], "progress": False}
     result = aj.run(aj.Pendulum(dt=1e-3), learner, **options)
     returns = 200 * result.data["final_reward_per_second"].values
-    assert returns.min() > -200  # A rod that never swings up scores below −1,000.
-    assert returns.max() > -155
+    assert returns.min() > -160  # The best is about −141.
     result.save(tmp_path / "run")
     again = aj.load(tmp_path / "run", learner=aj.DeepAdvantageUpdating(function=MODELS[library]()))
     np.testing.assert_array_equal(again.policy(xs), result.policy(xs))

@@ -79,8 +79,7 @@ def test_it_swings_up_a_pendulum_whose_torque_is_not_monotone():
     env = FoldedPendulum(actions=aj.Box(-1, 1), dt=1e-3)
     result = aj.run(env, wired(), steps=3000, record=[3000], **QUIET)
     returns = 200 * result.data["final_reward_per_second"].values
-    assert returns.min() > -200  # A rod that never swings up scores below −1,000.
-    assert returns.max() > -155  # The quadratic head stays below −160.
+    assert returns.min() > -160  # The best is about −141.
 
 
 def test_what_cannot_work_is_refused():

@@ -69,8 +69,9 @@ def test_the_defaults_learn_the_lqr_at_any_dt(tmp_path):
 
 
 def test_pairs_that_cannot_work_are_refused():
-    with pytest.raises(ValueError, match="needs a smooth V"):
-        aj.run(aj.LQR(), aj.ResidualGradient(function=aj.CMAC()))
+    for rule in (aj.ResidualGradient, aj.DeepAdvantageUpdating):
+        with pytest.raises(ValueError, match="needs a smooth V"):
+            aj.run(aj.LQR(), rule(function=aj.CMAC()))
     with pytest.raises(TypeError, match="no second next state"):
         aj.run(aj.LQR(), aj.ResidualGradient(), experience=aj.CausalFilter())
     with pytest.raises(ValueError, match="mixing must be from 0 to 1"):
