@@ -45,7 +45,7 @@ _HEADS = ("quadratic head", "wire fitting", "search")
 CONTENDERS = {
     "LQR": ((*_HEADS, "increments"), [0.1, 1e-6]),
     "folded pendulum": (_HEADS, [1e-3]),
-    "cart-pole": (_HEADS[:2], [1e-3]),
+    "cart-pole": (_HEADS[1:2], [1e-3]),
     "pendulum": (("MLP", "flax", "equinox"), [1e-3]),
     "gymnax CartPole": (("MLP",), [0.02]),
 }
@@ -55,7 +55,7 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
     for name in _HEADS[1:2] if quick else _HEADS:
         states = 256 if quick else 2**16
         yield case("greedy action", name, "maximisers:greedy", "state", head=name, states=states)
-    size: Any = {"learners": 1, "steps": 10} if quick else {"learners": 8, "steps": 5000}
+    size: Any = {"learners": 1, "steps": 10} if quick else {"learners": 4, "steps": 4000}
     for problem, (names, dts) in CONTENDERS.items():
         for name in names:
             options = {"problem": problem, "kind": name, "dts": dts, **size}

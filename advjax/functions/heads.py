@@ -1,6 +1,6 @@
 """How a network's outputs for a state become a value for every action."""
 
-from typing import Any
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +11,10 @@ from advjax.core.spaces import Box, Discrete
 
 class Head(Component):
     """A family of functions of the action whose maximum is easy to find."""
+
+    def for_q(self) -> Self:
+        """This head as it suits Q, which differs far less between actions than A does."""
+        return self
 
     def size(self, actions: Any) -> int:
         """How many outputs pick one member of the family. Raise if `actions` do not suit."""

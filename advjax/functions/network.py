@@ -6,7 +6,7 @@ from typing import Any, Self
 import jax
 
 from advjax.core.arrays import Tree
-from advjax.core.protocols import Function
+from advjax.core.protocols import Environment, Function
 from advjax.core.spaces import Box
 from advjax.functions.heads import DiscreteHead, QuadraticHead
 
@@ -27,6 +27,9 @@ class Network(Function):
     @property
     def size(self) -> int:
         return 1 if self.actions is None else self.head.size(self.actions)
+
+    def adapt(self, env: Environment, *, as_q: bool = False) -> Self:
+        return self.replace(head=self.head.for_q()) if as_q and self.head else self
 
     def prepare(self, states: Any, actions: Any = None) -> Self:
         if not isinstance(states, Box):

@@ -1,6 +1,6 @@
 """Wire fitting: any shape in the action, with a maximum that needs no search."""
 
-from typing import Any
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +14,8 @@ from advjax.functions.heads import Head
 
 _EPSILON = 1e-6
 _HEIGHT_GAIN, _MOVE_GAIN = 3, 0.08  # Policies are closer if wires rise faster than they move.
+_SMOOTHING_GAIN = 0.04  # A c that moves fast collapses, and wires then stay where they began.
+_Q_SMOOTHING = 20
 _LOG_RANGE = 3.5  # An unbounded c can flatten f for good while V is still poor.
 
 
@@ -29,15 +31,18 @@ class WireFitting(Head):
     Args:
         wires: how many there are.
         smoothing: c at the start; it can grow or shrink 33-fold. The larger it is, the less closely
-            f follows the lower wires.
+            f follows the lower wires. For Q it is multiplied by 20, since Q's drops are smaller.
     """
 
     wires: int = 6
-    smoothing: Real = 0.2
+    smoothing: Real = 0.5
 
     def validate(self) -> None:
         whole_number("wires", self.wires, least=2)
         require_non_negative("smoothing", self.smoothing)
+
+    def for_q(self) -> Self:
+        return self.replace(smoothing=_Q_SMOOTHING * self.smoothing)
 
     def size(self, actions: Any) -> int:
         if not isinstance(actions, Box):
@@ -50,7 +55,7 @@ class WireFitting(Head):
     def value(self, outputs: jax.Array, actions: Any, u: jax.Array) -> jax.Array:
         heights, places = self._wires(outputs)
         u, top = actions.to_unit(u, outputs.dtype), heights.max()
-        c = self.smoothing * jnp.exp(_LOG_RANGE * jnp.tanh(outputs[-1] / 10))
+        c = self.smoothing * jnp.exp(_LOG_RANGE * jnp.tanh(_SMOOTHING_GAIN * outputs[-1]))
         drops = top - heights
         nearness = 1 / (((places - u[:, None]) ** 2).sum(0) + c * drops + _EPSILON)
         return top - (nearness * drops).sum() / nearness.sum()

@@ -1,6 +1,6 @@
 """Q-learning with a network."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import jax
 
@@ -10,6 +10,7 @@ from advjax.core.checks import require_non_negative
 from advjax.core.protocols import Environment
 from advjax.core.time import discount
 from advjax.core.transition import Transition
+from advjax.functions.network import Network
 from advjax.learners.deep import DeepLearner, Training, blend, robust_loss
 from advjax.learners.q_learning import QLearning
 
@@ -37,6 +38,12 @@ class DeepQLearning(DeepLearner):
     def check(self, env: Environment) -> None:
         super().check(env)
         QLearning().check(env)
+
+    def prepare(self, env: Environment) -> Self:
+        rule = super().prepare(env)
+        if not isinstance(rule.function, Network):
+            return rule
+        return rule.replace(function=rule.function.adapt(env, as_q=True))
 
     def initial_weights(self, key: jax.Array) -> Weights:
         return Weights(self.function.init(jax.random.split(key)[0]))

@@ -69,6 +69,13 @@ def test_it_learns_the_regulator_at_any_dt_and_is_saved(tmp_path):
     np.testing.assert_array_equal(aj.load(tmp_path / "run").policy(xs), policy)
 
 
+def test_it_serves_as_q():
+    learner, xs = aj.DeepQLearning(function=aj.MLP(head=aj.WireFitting())), np.linspace(-1, 1, 21)
+    found = aj.run(aj.LQR(dt=0.1), learner, steps=4000, record=1, **QUIET).policy(xs)[..., 0]
+    best = -aj.solve(aj.LQR(dt=0.1)).k1 * xs
+    assert (np.linalg.norm(found - best, axis=1) < 0.15 * np.linalg.norm(best)).all()
+
+
 def test_it_balances_the_cart_pole_with_a_continuous_force():
     env = aj.CartPole(actions=aj.Box(-10, 10), dt=1e-3)
     result = aj.run(env, wired(), steps=5000, record=[5000], **QUIET)
