@@ -19,6 +19,7 @@ _GPU_KERNEL_OPS = 2400
 _LONG_STEP = 800
 """Past this many operations, full optimisation adds a quarter to compiling and saves nothing."""
 
+_LONG_GROUNDWORK = 250
 
 _INLINABLE = {
     *ELEMENTWISE,
@@ -40,6 +41,13 @@ def compiler_options(platform: str, is_light: bool, ops: int = 0) -> dict[str, A
     if ops > _LONG_STEP:
         options["xla_backend_optimization_level"] = 1
     return options
+
+
+def starting_options(platform: str, is_light: bool, groundwork: Program) -> dict[str, Any]:
+    """Long groundwork, such as a Riccati equation, takes longer to compile than to run."""
+    is_long = platform == "cpu" and len(groundwork.ops) > _LONG_GROUNDWORK
+    options = compiler_options(platform, is_light)
+    return options | {"xla_backend_optimization_level": 0} if is_long else options
 
 
 def gpu_unroll(step: Program) -> int:

@@ -28,21 +28,29 @@ class Kernel:
         """A new slab. `counts` holds the tiles in use, the learners in a cell, and the seed."""
         stages, (tiles, groups, lanes) = self.stages, self.tiling.shape
 
-        def start_group(seat: Seats) -> tuple[Fixed, list[Any]]:
-            settings = self._settings(shared, seat.settings)
+        @jax.jit
+        @jax.vmap
+        def lay_ground(seat: Seats) -> list[Any]:
+            return stages.groundwork(*self._settings(shared, seat.settings))
+
+        @jax.jit
+        @jax.vmap
+        def start_tile(seat: Seats, ground: list[Any]) -> tuple[Fixed, list[Any]]:
+            given = [*self._settings(shared, seat.settings), *ground]
             index = seat.first_learner + jnp.arange(lanes, dtype=np.uint64)
             words = streams.learner_word(counts[2], seat.repeat, index)
-            constants, state = jax.vmap(stages.start, (None, 0), (None, 0))(settings, words)
+            constants, state = jax.vmap(stages.start, (None, 0), (None, 0))(given, words)
             return Fixed(constants, words, index < counts[1]), state
 
-        start_tile = jax.jit(jax.vmap(start_group))
-        shapes = start_tile.eval_shape(row(seats, 0))
-        empty = jax.tree.map(lambda leaf: jnp.zeros((tiles, *leaf.shape), leaf.dtype), shapes)
+        def fill(tile: Any, both: Tree) -> Tree:
+            (ground, filled), seat = both, row(seats, tile)
+            is_new_cell = (tile == 0) | (seat.first_learner[0] == 0)
+            ground = lax.cond(is_new_cell, lambda: lay_ground(seat), lambda: ground)
+            return ground, with_row(filled, tile, start_tile(seat, ground))
 
-        def fill(tile: Any, filled: Tree) -> Tree:
-            return with_row(filled, tile, start_tile(row(seats, tile)))
-
-        fixed, state = lax.fori_loop(np.uint64(0), counts[0], fill, empty)
+        ground = _zeros(lay_ground.eval_shape(row(seats, 0)))
+        empty = _zeros(start_tile.eval_shape(row(seats, 0), ground), tiles)
+        _, (fixed, state) = lax.fori_loop(np.uint64(0), counts[0], fill, (ground, empty))
         count = len(stages.measure.outputs)
         metrics = jnp.zeros((*self.tiling.shape, max(1, count)))  # One kernel takes no empty array.
         summary = jnp.zeros((tiles, groups, 1 + 2 * count))
@@ -183,3 +191,7 @@ def _for_each_tile(
         lambda both: each(both[0], *unchanged, both[1]),
         (np.uint64(0), slab),
     )[1]
+
+
+def _zeros(shapes: Tree, *leading: int) -> Tree:
+    return jax.tree.map(lambda leaf: jnp.zeros((*leading, *leaf.shape), leaf.dtype), shapes)

@@ -54,8 +54,11 @@ class Stages:
         cells = early.downstream(itertools.compress(settings, trace.per_cell))
         self.shared_constants = early.only([v for v in early.outputs if v not in cells])
         self._own = [value for value in early.outputs if value in cells]
-        self._start = starting.only([*self._own, *initial], effects=True)
-        self._start = self._start._replace(inputs=[*settings, trace.first_word])
+        start = starting.only([*self._own, *initial], effects=True)
+        start = start._replace(inputs=[*settings, trace.first_word])
+        once, each = start.hoist(settings, _is_costly)
+        self.groundwork = once.only([value for value in once.outputs if value not in settings])
+        self._start = each._replace(inputs=[*settings, *self.groundwork.outputs, trace.first_word])
 
         late = late._replace(inputs=[*self.shared_constants.outputs, *self._own, self.word, *carry])
         next_carry, (diverged, *metrics) = later[: len(carry)], later[len(carry) :]
@@ -91,9 +94,9 @@ class Stages:
         inputs = [*trace.settings, trace.first_word, self.word, *carry]
         return simplified(Program(inputs, scalariser.builder.ops, outputs)), carry
 
-    def start(self, settings: list[jax.Array], word: jax.Array) -> tuple[list[Any], list[Any]]:
-        """The cell's constants, packed, and a new learner's state."""
-        results = self._start(*settings, word)
+    def start(self, given: list[jax.Array], word: jax.Array) -> tuple[list[Any], list[Any]]:
+        """From the settings and the `groundwork`: a cell's constants, and a new learner's state."""
+        results = self._start(*given, word)
         own = dict(zip(self._own, results, strict=False))
         packed = [jnp.stack([own[value] for value in pack]) for pack in self._packs]
         return packed, results[len(own) :]

@@ -53,7 +53,6 @@ def traced(stages: Stages, tiling: Tiling, device: Any, platform: str | None = N
     """Yield `start`, then `advance`, traced for `device` or as they would be for `platform`."""
     platform = platform or device.platform
     kernel = Kernel(stages, tiling, platform)
-    options = hints.compiler_options(platform, stages.is_light, len(stages.step.ops))
     sharding = jax.device_put(np.zeros(1), device).sharding
 
     def like(shape: Sequence[int], dtype: Any = np.uint64) -> Any:
@@ -64,9 +63,11 @@ def traced(stages: Stages, tiling: Tiling, device: Any, platform: str | None = N
     shared = [like(leaf.shape, leaf.dtype) for leaf, per_cell in leaves if not per_cell]
     own = [like((*groups, *leaf.shape), leaf.dtype) for leaf, per_cell in leaves if per_cell]
     seats = Seats(own, like(groups), like(groups))
+    options = hints.starting_options(platform, stages.is_light, stages.groundwork)
     start = jax.jit(kernel.start, compiler_options=options).trace(shared, seats, like([3]))
     yield start
     fixed, slab = jax.tree.map(lambda leaf: like(leaf.shape, leaf.dtype), start.out_info)
+    options = hints.compiler_options(platform, stages.is_light, len(stages.step.ops))
     advance = jax.jit(kernel.advance, donate_argnums=2, compiler_options=options)
     yield advance.trace(shared, fixed, slab, like([len(Order._fields)]))
 

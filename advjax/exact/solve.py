@@ -11,6 +11,9 @@ import numpy as np
 from advjax.core.arrays import cast_reals, is_traced
 from advjax.core.checks import real_dtype, unknown
 
+_BRISK = {"xla_backend_optimization_level": 0}
+"""Compiling takes far longer than solving, whose heavy work is in libraries."""
+
 
 @functools.singledispatch
 def solver(env: Any, **options: Any) -> Any:
@@ -45,5 +48,5 @@ def evaluate(answer: Callable[[Any], Any], env: Any, dtype: Any) -> Any:
     if is_traced(env):
         return answer(env)
     with jax.enable_x64(), jax.ensure_compile_time_eval():
-        solution = jax.jit(answer)(cast_reals(env, real_dtype(dtype)))
+        solution = jax.jit(answer, compiler_options=_BRISK)(cast_reals(env, real_dtype(dtype)))
     return jax.tree.map(lambda leaf: np.asarray(leaf)[()], solution)

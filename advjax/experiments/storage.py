@@ -18,7 +18,6 @@ _OTHER_WRITERS = {
     ".csv": "result.to_dataframe().to_csv(path)",
     ".xlsx": "result.to_dataframe().to_excel(path)",
     ".parquet": "result.to_dataframe().to_parquet(path)",
-    ".nc": "result.data.to_netcdf(path)",
     **dict.fromkeys([".png", ".pdf", ".svg"], "result.plot().savefig(path)"),
 }
 

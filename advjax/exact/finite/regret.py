@@ -136,5 +136,6 @@ class Sweeps(NamedTuple):
             return count + 1, ahead, total + self.start @ terms[0]
 
         first = 0, [gaps, leaks, jnp.ones_like(gaps)], jnp.zeros((), gaps.dtype)
-        count, *last = jax.lax.while_loop(is_open, sweep, first)
-        return jnp.where(count < _MOST_SWEEPS, sum(bounds(*last)) / 2, jnp.nan)
+        count, terms, total = jax.lax.while_loop(is_open, sweep, first)
+        low, high = bounds(terms, total)
+        return jnp.where(count < _MOST_SWEEPS, (low + high) / 2, jnp.nan)
