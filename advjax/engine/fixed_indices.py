@@ -19,6 +19,11 @@ DATA_OPERANDS = {
 """For each operation, which of its operands hold data. The others are indices."""
 
 
+def applies_function(op: Op) -> bool:
+    """Whether `op` is `x.at[i].apply(f)`, which goes by the same name as `x.at[i].set(y)`."""
+    return op.primitive.name == "scatter" and op.params["update_jaxpr"] is not None
+
+
 def sources(op: Op, program: Program) -> np.ndarray | None:
     """For each element of `op`'s result, its position in the data operands laid end to end.
 
@@ -27,7 +32,7 @@ def sources(op: Op, program: Program) -> np.ndarray | None:
     """
     name, data = op.primitive.name, DATA_OPERANDS[op.primitive.name]
     indices = program.only([value for i, value in enumerate(op.inputs) if i not in data])
-    if indices.downstream(program.inputs).intersection(indices.outputs):
+    if applies_function(op) or indices.downstream(program.inputs).intersection(indices.outputs):
         return None
     operands: dict[int, Any] = {}
     count = 0

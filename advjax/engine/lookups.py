@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from advjax.engine.fixed_indices import applies_function
 from advjax.engine.program import Builder, Op, Value
 from advjax.engine.tables import ADD, READ, WRITE
 
@@ -22,7 +23,7 @@ def indexed_axes(op: Op) -> int:
     Otherwise 0.
     """
     name, params = op.primitive.name, op.params
-    if name not in ("dynamic_slice", "gather", "scatter", "scatter-add"):
+    if name not in ("dynamic_slice", "gather", "scatter", "scatter-add") or applies_function(op):
         return 0
     table, entries = op.inputs[0], op.inputs[2] if name.startswith("scatter") else op.outputs[0]
     if not (isinstance(table.dtype, np.dtype) and 0 < math.prod(table.shape) < 2**31):

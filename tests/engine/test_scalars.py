@@ -30,6 +30,7 @@ OTHERS = [
     lambda x, k: (
         x.at[np.array([0, 0])].add(x) + x.at[np.array([1, 7])].get(mode="fill", fill_value=2)
     ),
+    lambda x, k: x.at[0, 1].apply(jnp.cos).at[1, x[0].argmax()].apply(jnp.exp),
     lambda x, k: jnp.sort(x, 1) + jnp.cumsum(x, 0),
     lambda x, k: x.at[0, x[1].argmax()].add(1),
     lambda x, k: x + jax.random.uniform(k, (50, 2, 3)).sum(0),
