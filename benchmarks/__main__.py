@@ -19,6 +19,9 @@ SUITES = (
     "finite_control",
     "representations",
     "maximisers",
+    "control_pendulum",
+    "control_trajectories",
+    "control_optima",
 )
 
 

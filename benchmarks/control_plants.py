@@ -35,11 +35,14 @@ class Known(NamedTuple):
         }
 
 
-def linear(A: Any, B: Any, Q: Any, R: Any, reach: float, sigma: float | None = None) -> Known:
+def linear(
+    A: Any, B: Any, Q: Any, R: Any, reach: float, sigma: float | None = None, gamma: float = GAMMA
+) -> Known:
     """Discounting shifts A by λ/2 in the Riccati equation. Noise lowers V and leaves the gain."""
     A, B, Q, R = (np.array(matrix, float) for matrix in (A, B, Q, R))
-    P = scipy.linalg.solve_continuous_are(A - DECAY / 2 * np.eye(len(A)), B, Q, R)
-    gain, lost = np.linalg.solve(R, B.T @ P), (sigma or 0) ** 2 * np.trace(P) / DECAY
+    decay = -np.log(gamma)
+    P = scipy.linalg.solve_continuous_are(A - decay / 2 * np.eye(len(A)), B, Q, R)
+    gain, lost = np.linalg.solve(R, B.T @ P), (sigma or 0) ** 2 * np.trace(P) / decay
     assert np.abs(gain).sum(1).max() < reach, "the optimum must not meet the actions' bounds"
     A, B, Q, R = (matrix.astype("f4") for matrix in (A, B, Q, R))
     plant = aj.Plant(
@@ -49,7 +52,7 @@ def linear(A: Any, B: Any, Q: Any, R: Any, reach: float, sigma: float | None = N
         actions=aj.Box(-reach, [reach] * len(R)),
         diffusion=sigma,
         dt=1e-4,
-        gamma=GAMMA,
+        gamma=gamma,
     )
     return Known(plant, lambda x: -gain @ x, lambda x: -x @ P @ x - lost)
 
@@ -93,8 +96,8 @@ def restated(
     )
 
 
-def double_integrator(sigma: float | None = None) -> Known:
-    return linear([[0, 1], [0, 0]], [[0], [1]], np.eye(2), [[1]], 4, sigma)
+def double_integrator(**options: Any) -> Known:
+    return linear([[0, 1], [0, 0]], [[0], [1]], np.eye(2), [[1]], 4, **options)
 
 
 def lagged(rate: float) -> Known:
@@ -131,4 +134,6 @@ PLANTS: dict[str, Callable[[], Known]] = {
     "diffusion": lambda: double_integrator(sigma=0.3),
     "lag of 1/30 s": lambda: lagged(30),
     "lag of 1/1000 s": lambda: lagged(1000),
+    "slow discounting": lambda: double_integrator(gamma=0.999),
+    "paths leave the box": lambda: linear([[0, 1], [-9, -0.2]], [[0], [1]], np.eye(2), [[1]], 4),
 }

@@ -1,11 +1,5 @@
-"""rejax's DQN on the pendulum with three torques. It runs in the peers' environment.
+"""rejax's DQN on the pendulum with three torques. It runs in an environment of its own."""
 
-It prints JSON: the seconds taken, compiling included, and each seed's score.
-"""
-
-import json
-import sys
-import time
 from typing import Any
 
 import jax
@@ -48,23 +42,24 @@ def score(algorithm: Any, state: Any, _: Any) -> Any:
     return jax.vmap(trial)(jnp.linspace(-jnp.pi, jnp.pi, 32, endpoint=False)).mean()
 
 
-def main(dt: float, seconds: float, seeds: int, **settings: Any) -> dict[str, Any]:
+def dqn(dt: float, seconds: float, seeds: int, **settings: Any) -> Any:
+    """The answer is the median return."""
     ReplayBuffer.sample = sample_in_constant_time
-    began, steps, env = time.perf_counter(), round(seconds / dt), ThreeTorques()
+    steps, env = round(seconds / dt), ThreeTorques()
     env.trial_steps = round(TRIAL_SECONDS / dt)
-    algorithm = DQN.create(
-        env=env,
-        env_params=EnvParams(dt=dt, max_steps_in_episode=env.trial_steps),
-        gamma=GAMMA**dt,
-        total_timesteps=steps,
-        eval_freq=steps,
-        skip_initial_evaluation=True,
-        **settings,
-    ).replace(eval_callback=score)
-    keys = jax.random.split(jax.random.PRNGKey(0), seeds)
-    scores = jax.jit(jax.vmap(algorithm.train))(keys)[1][:, -1].tolist()
-    return {"seconds": time.perf_counter() - began, "scores": scores}
 
+    def job() -> Any:
+        algorithm = DQN.create(
+            env=env,
+            env_params=EnvParams(dt=dt, max_steps_in_episode=env.trial_steps),
+            gamma=GAMMA**dt,
+            total_timesteps=steps,
+            eval_freq=steps,
+            skip_initial_evaluation=True,
+            **settings,
+        ).replace(eval_callback=score)
+        keys = jax.random.split(jax.random.PRNGKey(0), seeds)
+        scores = jax.jit(jax.vmap(algorithm.train))(keys)[1][:, -1]
+        return seeds, float(jnp.median(scores)), {"scores": scores.tolist()}
 
-if __name__ == "__main__":
-    print(json.dumps(main(**json.loads(sys.argv[1]))))
+    return job

@@ -25,7 +25,7 @@ from advjax.envs.integrator import mean_rates
 from advjax.envs.user_functions import call, check_indices, shaped
 
 TRIALS = 32
-_REACH, _BISECTIONS = 0.25, 8
+_REACH, _LOOKS, _BISECTIONS = 0.25, 8, 5
 
 
 class Plant(Environment):
@@ -199,12 +199,19 @@ class Plant(Environment):
         speed = jnp.max(jnp.abs(velocity) / (high - low))
         way = velocity * (_REACH / jnp.where(speed > 0, speed, 1))
 
+        # Several looks along the way find a small goal, which one leap would pass over.
+        part = way / _LOOKS
+        looks = jnp.arange(1, _LOOKS + 1, dtype=x.dtype)
+        first = jax.vmap(lambda n: self.is_over(x + n * part))(looks).argmax().astype(x.dtype)
+
         def halve(_: Any, both: Any) -> Any:
             middle = (both[0] + both[1]) / 2
             is_over = self.is_over(middle)
             return jnp.where(is_over, both[0], middle), jnp.where(is_over, middle, both[1])
 
-        _, end = jax.lax.fori_loop(0, _BISECTIONS, halve, (x, x + way))
+        _, end = jax.lax.fori_loop(
+            0, _BISECTIONS, halve, (x + first * part, x + (first + 1) * part)
+        )
         is_real = ~self.is_over(x) & self.is_over(end)
         return Ending(end, u, jnp.zeros_like(speed), self._final_reward(end), is_real)
 

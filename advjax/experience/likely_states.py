@@ -29,8 +29,9 @@ class LikelyStates(Experience):
     """One transition from each of many random states. This works down to dt = 0.
 
     V's error is the sum of its residuals along the paths that the policy takes, and those crowd
-    into places that uniform draws rarely hit, such as the goal. So some states are carried on from
-    a uniform draw, in coarse strides along the greedy policy, for about as long as rewards count.
+    into places that uniform draws rarely hit, such as the goal. So some states are carried on, from
+    a uniform draw or an episode's start, in coarse strides along the greedy policy, for about as
+    long as rewards count.
     The strides only choose states: every transition is the plant's own, at its own dt.
 
     A good path may have to leave the box, so a walk goes on outside it while V there is no worse
@@ -60,12 +61,15 @@ class LikelyStates(Experience):
         state: Tree,
         key: jax.Array,
     ) -> tuple[Walker, Transition]:
+        if hasattr(learner, "latest"):
+            # Walkers gather where a policy stalls. With a lag, they overcorrect V there.
+            state = learner.latest(state)
         action_key, step_key, coin_key, state_key = jax.random.split(key, 4)
         stride, (low, high) = _STRIDE * time_scale(env), env.states.bounds(env.dtype)
         # To the exploration, a stride's worth of time has passed since the last choice.
         paced = env.replace(dt=stride)
         habit, u = exploration.choose(memory.habit, paced, learner, state, memory.x, action_key)
-        greedy_coin, last_coin = jax.random.uniform(coin_key, (2,), env.dtype)
+        greedy_coin, last_coin, start_coin = jax.random.uniform(coin_key, (3,), env.dtype)
         strides = memory.follows & (greedy_coin < _GREEDY)
         u = jnp.where(strides, learner.act(state, memory.x), u)
         is_noisy = hasattr(env, "coin_step") and env.has("diffusion")
@@ -78,7 +82,9 @@ class LikelyStates(Experience):
         is_over = env.is_over(x) if hasattr(env, "is_over") else step.terminated
         goes_on = memory.follows & (last_coin > hazard) & jnp.logical_not(is_over)
         goes_on &= _is_on_course(env, learner, state, x)
-        x = jnp.where(goes_on, x, env.states.sample(state_key, env.dtype))
+        start, anywhere = env.reset(state_key), env.states.sample(state_key, env.dtype)
+        fresh = jnp.where(memory.follows & (start_coin < 0.5), start, anywhere)
+        x = jnp.where(goes_on, x, fresh.astype(x.dtype))
         return Walker(x, memory.follows, habit), step
 
 

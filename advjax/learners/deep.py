@@ -151,6 +151,10 @@ class DeepLearner(Learner):
         )
         return advantages / state.units.decisive(self.view.env.gamma)
 
+    def latest(self, state: Training) -> Training:
+        """`state`, made to act on its newest weights and not their average."""
+        return state._replace(average=state.weights)
+
     def parameters(self, state: Training) -> Tree:
         return state.weights
 

@@ -17,6 +17,7 @@ from advjax.learners.deep import DeepLearner, Training, robust_loss
 
 _FIRST_DISCOUNT = 1.5  # extra, for each unit of time
 _HEADROOM = 1.0  # Any less, and the ceiling would turn the noise in V into a bias.
+_WALL = 1.2  # times the box
 
 
 class Weights(NamedTuple):
@@ -77,7 +78,7 @@ class DeepAdvantageUpdating(DeepLearner):
             return t if step.mirror is None else (t + observed(step.mirror)) / 2
 
         def of_transition(seen: Transition) -> tuple[jax.Array, jax.Array, jax.Array]:
-            step = units.transition(seen, weights.level)
+            step = units.transition(seen if batch.endings is None else _walled(seen), weights.level)
             t, a = observed(step), self._relative(weights, seen.state, seen.action)
             v = V(weights.value, step.state)
             return t - a, a + v - self.residual * t, v
@@ -88,8 +89,8 @@ class DeepAdvantageUpdating(DeepLearner):
             return (q - units.output(end.reward, weights.level)) ** 2 / 2
 
         errors, moved, values = jax.vmap(of_transition)(batch.transitions)
-        # The mean error is the level's to mend. Without fading, V would chase it for ever.
-        moved -= (1 - units.grip) * mean_where(values, batch.goes_on)
+        if batch.endings is None:  # The mean error is then the level's to mend, and not V's.
+            moved -= mean_where(values, batch.goes_on)
         loss, error = robust_loss(errors, moved, batch.goes_on)
         # Residuals alone allow V a false peak at a goal, where few samples fall.
         above = jnp.maximum(values - units.output(units.ceiling, weights.level), 0)
@@ -109,3 +110,13 @@ class DeepAdvantageUpdating(DeepLearner):
 
     def _relative(self, weights: Weights, x: jax.Array, u: jax.Array) -> jax.Array:
         return self.function(weights.advantage, x, u) - self.function.maximum(weights.advantage, x)
+
+
+def _walled(seen: Transition) -> Transition:
+    """No drift outward beyond the box, where nothing pins V, and leaving could pass for a goal."""
+    is_leaving = (jnp.abs(seen.state) > _WALL) & (seen.state * seen.drift > 0)
+
+    def stopped(step: Transition) -> Transition:
+        return step._replace(velocity=step.velocity - jnp.where(is_leaving, seen.drift, 0))
+
+    return stopped(seen)._replace(mirror=seen.mirror and stopped(seen.mirror))

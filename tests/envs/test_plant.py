@@ -139,6 +139,8 @@ def test_an_ending_pays_its_discounted_reward_and_is_found_at_dt_0():
     assert ahead(0.7, 1e-3).reward == pytest.approx(9, abs=3e-2)
     cases = [(0.7, 1e-3), (0.7, -1.0), (0.7, 0.0), (0.0, 1.0), (0.95, 1.0)]
     assert [bool(ahead(*case).is_real) for case in cases] == [True, False, False, False, False]
+    narrow = line(terminated=lambda x: jnp.abs(x) < 0.05)
+    assert narrow.ending_ahead(-0.3 * ONE, ONE, ONE).state == pytest.approx(-0.05, abs=3e-3)
 
 
 @pytest.mark.parametrize(

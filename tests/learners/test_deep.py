@@ -129,5 +129,22 @@ def test_the_quickest_way_out_is_found_without_discounting():
     assert controller.value(x) == pytest.approx(np.abs(x) - 1, abs=0.1)
 
 
+def test_a_small_goal_is_reached_in_about_the_least_time():
+    plant = double_integrator(
+        reward=lambda x, u: -1,
+        states=aj.Box(-2, [2, 2]),
+        actions=aj.Box(-1, 1),
+        terminated=lambda x: x @ x < 0.01,
+        start=aj.Box(-1, [1, 1]),
+        gamma=0.9,
+        trial_seconds=10,
+    )
+    x, v = np.asarray(plant.trial_starts()).T
+    side = np.sign(x + v * np.abs(v) / 2)
+    to_the_origin = side * v + 2 * np.sqrt(side * x + v**2 / 2)  # by bang-bang control
+    lasted = run(plant, steps=5000).data.final_seconds_lasted
+    assert (lasted < 1.25 * to_the_origin.mean()).all()
+
+
 def test_an_environment_that_is_no_plant_is_learned_too():
     assert (run(aj.LQR(dt=1e-8), steps=1500).data.final_policy_error < 0.1).all()
