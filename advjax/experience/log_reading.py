@@ -10,6 +10,7 @@ from advjax.core.checks import require_positive
 from advjax.core.choices import Choices
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box
+from advjax.experience.survey import can_terminate
 
 
 def read_log(
@@ -79,7 +80,7 @@ def check_fits(steps: dict[str, Any], env: Environment) -> None:
         found, wanted = steps[name].shape[1], (*space.shape, 1)[0]
         if found != wanted:
             raise ValueError(f"The log's {name}s have {found} numbers, and the plant's {wanted}")
-    if hasattr(env, "has") and env.has("terminated") and "last" not in steps:
+    if can_terminate(env) and "last" not in steps:
         raise ValueError(
             "The plant's episodes can end, but none in the log does, so nothing shows what an "
             "ending is worth. Mark the rows that ended one with terminated=."

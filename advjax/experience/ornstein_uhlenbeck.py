@@ -10,9 +10,10 @@ from advjax.core.checks import require_non_negative, require_positive
 from advjax.core.choices import Choices
 from advjax.core.protocols import Environment, Exploration, Learner
 from advjax.core.spaces import Box
-from advjax.experience.survey import time_scale
+from advjax.experience.survey import can_terminate, time_scale
 
 _LEAD = 0.6
+_TIME_SCALES_TO_DRIFT = 3
 
 
 class Drift(NamedTuple):
@@ -30,7 +31,8 @@ class OrnsteinUhlenbeck(Exploration):
 
     Args:
         sigma: the noise's standard deviation; in a box, as a fraction of its width.
-        correlation_seconds: how long the noise lasts. The default is the plant's time scale.
+        correlation_seconds: how long the noise lasts. The default is the plant's time scale, or
+            three if it can terminate: only a lasting push shows the slow ways to an ending.
     """
 
     sigma: Real = 0.5
@@ -43,7 +45,8 @@ class OrnsteinUhlenbeck(Exploration):
 
     def init(self, env: Environment, key: jax.Array) -> Drift:
         shape = env.actions.shape if isinstance(env.actions, Box) else (env.actions.size,)
-        seconds = time_scale(env) if self.correlation_seconds is None else self.correlation_seconds
+        if (seconds := self.correlation_seconds) is None:
+            seconds = time_scale(env) * (_TIME_SCALES_TO_DRIFT if can_terminate(env) else 1)
         return Drift(jax.random.normal(key, shape, env.dtype), jnp.asarray(seconds, env.dtype))
 
     def choose(

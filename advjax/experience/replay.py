@@ -14,7 +14,7 @@ from advjax.core.protocols import Environment, Exploration, Learner
 from advjax.core.view import STRAYED, View
 from advjax.experience.batches import Batched
 from advjax.experience.ring import Ring
-from advjax.experience.survey import survey, time_scale
+from advjax.experience.survey import can_terminate, survey, time_scale
 from advjax.experience.trajectories import Trajectories
 
 _INTERVALS_PER_TIME_SCALE = 5
@@ -70,8 +70,7 @@ class Replay(Batched):
             interval = _default_interval(env)
         if isinstance(source, Trajectories) and source.episode_seconds is None:
             # Endings may take long to show. Without them, fresh starts teach more.
-            can_end = hasattr(env, "has") and env.has("terminated")
-            seconds = (_LONG_EPISODE if can_end else _SHORT_EPISODE) * interval
+            seconds = (_LONG_EPISODE if can_terminate(env) else _SHORT_EPISODE) * interval
             source = source.replace(episode_seconds=seconds)
         return self.replace(interval=interval, source=source)
 

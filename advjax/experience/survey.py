@@ -73,6 +73,10 @@ def time_scale(env: Environment) -> jax.Array:
     return Pace.of(View.of(env), survey(env)).time
 
 
+def can_terminate(env: Environment) -> bool:
+    return hasattr(env, "has") and env.has("terminated")
+
+
 def or_one(scale: Real) -> jax.Array:
     return jnp.where(scale == 0, 1, scale)
 
