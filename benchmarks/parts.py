@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -57,7 +58,8 @@ def case(group: str, name: str, setup: str, unit: str = "learner-step", **option
 def scored(env: Any, learner: Any, dts: list[float], learners: int, steps: int, **more: Any) -> Job:
     """Learn once for the scores, and return a shorter run of the compiled loop to be timed.
 
-    The answer is the mean score at the last of `dts`. The details hold every learner's, at each.
+    The answer is the mean score at the last of `dts`. The details hold every learner's, at each,
+    and what a call costs besides its steps: the last trials, and tracing any code of a user's.
     """
 
     def run(steps: int) -> aj.Result:
@@ -67,6 +69,9 @@ def scored(env: Any, learner: Any, dts: list[float], learners: int, steps: int, 
     result, timed = run(steps), max(1, steps // _TIMED_SHARE)
     found = [_scores(result.sel(dt=dt), env.replace(dt=dt), learners) for dt in dts]
     details = {f"dt {dt:g}": each.tolist() for dt, each in zip(dts, found, strict=True)}
+    began = time.perf_counter()
+    run(1)
+    details["fixed seconds"] = time.perf_counter() - began
 
     def job() -> tuple[float, float, dict[str, Any]]:
         run(timed)

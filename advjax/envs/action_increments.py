@@ -144,7 +144,7 @@ class ActionIncrements(Environment):
     def _is_plant(self) -> bool:
         return isinstance(self.problem, Plant)
 
-    def _move(self, u: jax.Array, direction: Any) -> tuple[jax.Array, jax.Array]:
+    def _move(self, u: Any, direction: Any) -> tuple[jax.Array, jax.Array]:
         """u's slope over a step, and the action that the problem feels."""
         box = self.problem.actions
         low, high = box.bounds(u.dtype)
