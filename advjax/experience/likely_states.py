@@ -93,5 +93,5 @@ def _is_on_course(env: Environment, learner: Learner, state: Tree, x: jax.Array)
     if value is None:
         return view.is_within(x, STRAYED)
     landmarks = spread(env.states, env.dtype, _LANDMARKS)
-    worst = jnp.min(jax.vmap(partial(learner.state_value, state))(landmarks))
+    worst = jnp.asarray(jax.vmap(partial(learner.state_value, state))(landmarks)).min()
     return view.is_within(x, jnp.where(value > worst, FARTHEST, STRAYED))

@@ -25,8 +25,8 @@ class OrnsteinUhlenbeck(Exploration):
     """Disturbs the greedy action with noise that drifts in physical time.
 
     Noise drawn afresh at each step averages out as dt shrinks, and explores nothing. In a box, this
-    noise is added to the action. Among discrete actions it is added to a deep learner's
-    `standings`, so that close calls are explored and disasters are not. For any other learner,
+    noise is added to the action. Among discrete actions it is added to the learner's
+    `standings`, so that close calls are explored and disasters are not. If it has none,
     the greedy action has a lead of 0.6.
 
     Args:

@@ -170,9 +170,8 @@ class Controller:
         batches = [batch, *(arrays.broadcast_to(u, (len(batch), *u.shape[1:])) for u in actions)]
         if is_in_jax:  # The caller's trace has its own precision.
             dtype = jax.dtypes.canonicalize_dtype(self._dtype)
-            found = _apply(
-                method, *cast_reals((self.env, self.learner, self.state, *batches), dtype)
-            )
+            parts: Any = self.env, self.learner, self.state, *batches
+            found = _apply(method, *cast_reals(parts, dtype))
         else:
             with numerics():
                 found = self._compiled[method](*self._parts, *cast_reals(batches, self._dtype))

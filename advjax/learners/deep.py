@@ -1,11 +1,10 @@
 """What the learners that train networks on batches have in common."""
 
 import dataclasses
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from advjax.core.arrays import Real, Tree, cast_reals, either
 from advjax.core.batch import Batch, mean_where
@@ -24,9 +23,6 @@ from advjax.functions.mlp import MLP
 from advjax.learners.deep_units import Units
 
 _ERRORS_REMEMBERED = 100
-_WARM_UP = 300  # updates. At first, a replay buffer holds too little to be fitted hard.
-_WEIGHT_DECAY = 0.04
-_LEAST_ERROR, _MOST_ERROR = -6, 3  # times the mean size
 
 
 class Training(NamedTuple):
@@ -49,14 +45,16 @@ class DeepLearner(Learner):
     Functions see states and box actions in [−1, 1], and discrete actions as indices.
 
     Args:
-        learning_rate: after n updates the rate is this over 1 + n/`decay_steps`, but it is
-            phased in over the first 300.
+        learning_rate: after n updates the rate is this over 1 + n/`decay_steps`.
         averaging: the fraction of the updates so far over which the policy's weights are averaged.
         optimiser: a function from a rate to an optax optimiser, such as `optax.adamw`.
         function: the representation of A or Q.
     """
 
     default_dtype = "float32"
+    warm_up: ClassVar[int] = 1
+    """The updates over which the rate is phased in."""
+    weight_decay: ClassVar[float] = 0.0
 
     learning_rate: Real = 0.04
     _: dataclasses.KW_ONLY
@@ -131,7 +129,9 @@ class DeepLearner(Learner):
         state, n = state._replace(units=units), state.updates.astype(state.error.dtype)
 
         gradient, error = jax.grad(self.loss, has_aux=True)(state.weights, state, self._seen(batch))
-        rate = self.learning_rate * jnp.minimum(1, (1 + n) / _WARM_UP) / (1 + n / self.decay_steps)
+        rate = (
+            self.learning_rate * jnp.minimum(1, (1 + n) / self.warm_up) / (1 + n / self.decay_steps)
+        )
         optimiser = self._optimiser(rate)
         steps, moments = optimiser.update(gradient, state.optimiser, state.weights)
         weights = jax.tree.map(jnp.add, state.weights, steps)
@@ -141,15 +141,6 @@ class DeepLearner(Learner):
 
     def act(self, state: Training, x: jax.Array) -> jax.Array:
         return self.view.real_action(self.function.greedy(state.average[0], self.view.state(x)))
-
-    def standings(self, state: Training, x: jax.Array) -> jax.Array:
-        """Each discrete action's advantage, as a fraction of one that is too large to doubt."""
-        space = self.view.env.actions
-        actions = np.arange(space.size, dtype=np.int32)
-        advantages = jax.vmap(self.advantage, (None, None, 0))(
-            state, x, jax.vmap(self.view.real_action)(actions)
-        )
-        return advantages / state.units.decisive(self.view.env.gamma)
 
     def latest(self, state: Training) -> Training:
         """`state`, made to act on its newest weights and not their average."""
@@ -171,17 +162,18 @@ class DeepLearner(Learner):
         if self.optimiser:
             return self.optimiser(rate)
         # Values flow along the dynamics, and more momentum turns that flow into oscillation.
-        return optax.adamw(rate, b1=0.8, b2=0.99, weight_decay=_WEIGHT_DECAY)
+        return optax.adamw(rate, b1=0.8, b2=0.99, weight_decay=self.weight_decay)
 
 
-def robust_loss(error: jax.Array, moved: jax.Array, counts: jax.Array) -> tuple[jax.Array, Any]:
+def robust_loss(
+    error: jax.Array, moved: jax.Array, counts: jax.Array, least: float = -1, most: float = 1
+) -> tuple[jax.Array, Any]:
     """A loss that raises `moved` where `error` is positive, and the errors' mean size.
 
-    Errors are cut off at a few times that size, or those at V's kinks would drown the rest. Bad
-    news is cut off less: where V promises too much, the policy goes there and fails.
+    Errors are cut off at `least` and `most` times that, or those at V's kinks would drown the rest.
     """
     size = mean_where(jnp.abs(error), counts)
-    kept = jnp.clip(error, _LEAST_ERROR * size, _MOST_ERROR * size)
+    kept = jnp.clip(error, least * size, most * size)
     return -mean_where(jax.lax.stop_gradient(kept) * moved, counts), size
 
 

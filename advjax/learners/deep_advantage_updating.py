@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from advjax.core.arrays import Real, Tree
 from advjax.core.batch import Batch, Ending, mean_where
@@ -17,6 +18,7 @@ from advjax.learners.deep import DeepLearner, Training, robust_loss
 
 _FIRST_DISCOUNT = 1.5  # extra, for each unit of time
 _HEADROOM = 1.0  # Any less, and the ceiling would turn the noise in V into a bias.
+_CUT_OFF = -6, 3  # Bad news counts more: where V promises too much, the policy goes and fails.
 _WALL = 1.2  # times the box
 
 
@@ -43,6 +45,9 @@ class DeepAdvantageUpdating(DeepLearner):
             Within a box, Bellman's equation has false solutions, and this leads past them.
         value_function: the representation of V; by default, of the same kind as A's.
     """
+
+    warm_up = 300  # At first, a replay buffer holds too little to be fitted hard.
+    weight_decay = 0.04
 
     _: dataclasses.KW_ONLY
     residual: Real = 0.5
@@ -91,7 +96,7 @@ class DeepAdvantageUpdating(DeepLearner):
         errors, moved, values = jax.vmap(of_transition)(batch.transitions)
         if batch.endings is None:  # The mean error is then the level's to mend, and not V's.
             moved -= mean_where(values, batch.goes_on)
-        loss, error = robust_loss(errors, moved, batch.goes_on)
+        loss, error = robust_loss(errors, moved, batch.goes_on, *_CUT_OFF)
         # Residuals alone allow V a false peak at a goal, where few samples fall.
         above = jnp.maximum(values - units.output(units.ceiling, weights.level), 0)
         excess = jax.nn.relu(units.grip * above - _HEADROOM)
@@ -107,6 +112,15 @@ class DeepAdvantageUpdating(DeepLearner):
     def advantage(self, state: Training, x: jax.Array, u: jax.Array) -> jax.Array:
         a = self._relative(state.average, self.view.state(x), self.view.action(u))
         return state.units.reward * a
+
+    def standings(self, state: Training, x: jax.Array) -> jax.Array:
+        """Each discrete action's advantage, as a fraction of one that is too large to doubt."""
+        space = self.view.env.actions
+        actions = np.arange(space.size, dtype=np.int32)
+        advantages = jax.vmap(self.advantage, (None, None, 0))(
+            state, x, jax.vmap(self.view.real_action)(actions)
+        )
+        return advantages / state.units.decisive(self.view.env.gamma)
 
     def _relative(self, weights: Weights, x: jax.Array, u: jax.Array) -> jax.Array:
         return self.function(weights.advantage, x, u) - self.function.maximum(weights.advantage, x)

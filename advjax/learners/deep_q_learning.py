@@ -22,8 +22,8 @@ class Weights(NamedTuple):
 class DeepQLearning(DeepLearner):
     """Q(x, u) ← R + γ^dt·max Q̄(x′, ·), by gradient steps on batches (equation 16).
 
-    It has the network, the optimiser, the units and the handling of endings of
-    `DeepAdvantageUpdating`, so the two differ only in their rule.
+    It has the network, the rates, the units and the handling of endings of
+    `DeepAdvantageUpdating`. It does better without that rule's warm-up and weight decay.
 
     Args:
         lag: the updates by which the target network Q̄ trails Q, on average.
