@@ -13,8 +13,7 @@ import numpy as np
 
 from advjax.core.choices import Choices
 from advjax.core.spaces import Box, Discrete
-
-_SWEEPS = 8
+from advjax.functions.ascent import Point, climb
 
 
 class Blocks:
@@ -61,19 +60,14 @@ class Parabola:
         """The exact maximum for one action. Several climb along each in turn."""
         n = self.count
 
-        def sweep(_: int, z: list[jax.Array]) -> list[jax.Array]:
-            z = list(z)
-            for i in range(n):
-                slope = 3**0.5 * c[1 + i]
-                for place, pair in enumerate(self.pairs, 1 + 2 * n):
-                    if i in pair:
-                        slope += 3 * c[place] * z[sum(pair) - i]
-                z[i] = _peak(slope, -3 * 5**0.5 * c[1 + n + i])
-            return z
+        def best_along(i: int, z: Point) -> jax.Array:
+            slope = 3**0.5 * c[1 + i]
+            for place, pair in enumerate(self.pairs, 1 + 2 * n):
+                if i in pair:
+                    slope += 3 * c[place] * z[sum(pair) - i]
+            return _peak(slope, -3 * 5**0.5 * c[1 + n + i])
 
-        z = [jnp.zeros((), c.dtype)] * n
-        z = sweep(0, z) if n == 1 else jax.lax.fori_loop(0, _SWEEPS, sweep, z)
-        return self.space.from_unit(jnp.stack(z), c.dtype)
+        return self.space.from_unit(climb(best_along, [jnp.zeros((), c.dtype)] * n), c.dtype)
 
 
 class Constant:

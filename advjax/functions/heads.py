@@ -7,6 +7,7 @@ import jax.numpy as jnp
 
 from advjax.core.component import Component
 from advjax.core.spaces import Box, Discrete
+from advjax.functions.ascent import Point, climb
 
 
 class Head(Component):
@@ -68,15 +69,11 @@ class QuadraticHead(Head):
         (m,), (low, high) = actions.shape, actions.bounds(outputs.dtype)
         slope, curvature = self._terms(outputs, m)
 
-        def sweep(_: Any, start: list[jax.Array]) -> list[jax.Array]:
-            u = list(start)
-            for i in range(m):
-                pull = slope[i] / 2 - sum(curvature[i, j] * u[j] for j in range(m) if j != i)
-                u[i] = jnp.clip(pull / curvature[i, i], low[i], high[i])
-            return u
+        def best_along(i: int, u: Point) -> jax.Array:
+            pull = slope[i] / 2 - sum(curvature[i, j] * u[j] for j in range(m) if j != i)
+            return jnp.clip(pull / curvature[i, i], low[i], high[i])
 
-        u = [jnp.zeros_like(outputs[0])] * m
-        return jnp.stack(sweep(0, u) if m == 1 else jax.lax.fori_loop(0, self.sweeps, sweep, u))
+        return climb(best_along, [jnp.zeros_like(outputs[0])] * m, self.sweeps)
 
     @staticmethod
     def _terms(outputs: jax.Array, m: int) -> tuple[jax.Array, jax.Array]:

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from advjax.core.arrays import Real
 from advjax.core.checks import require_positive
@@ -13,11 +12,11 @@ from advjax.core.matrices import lift, magnitude, product, solve_definite
 from advjax.core.protocols import Environment
 from advjax.core.scales import Unbounded
 from advjax.core.spaces import Box
+from advjax.functions.ascent import Point, climb
 from advjax.functions.forms import add_first, matrix_of, products, weights_of
 from advjax.functions.linear import Linear
 from advjax.functions.natural_steps import bowl_step, form_step
 
-_SWEEPS = 8
 _NEAR = 0.1
 """Actions within about this of the greedy one, in the problem's units, inform the maximum."""
 
@@ -94,14 +93,12 @@ class Quadratic(Linear):
         if len(peak) == 1:
             return self.actions.clip(peak)
         # Coupled actions make up for one that is at its bound: climb along each in turn.
-        S, axes = self._curvature(weights), np.eye(len(peak), dtype=bool)
+        S, (low, high) = self._curvature(weights), self.actions.bounds(peak.dtype)
 
-        def sweep(_: int, u: jax.Array) -> jax.Array:
-            for i, axis in enumerate(axes):
-                u = self.actions.clip(u - jnp.where(axis, jnp.sum(S[i] * (u - peak)) / S[i, i], 0))
-            return u
+        def best_along(i: int, u: Point) -> jax.Array:
+            return jnp.clip(u[i] - jnp.sum(S[i] * (jnp.stack(u) - peak)) / S[i, i], low[i], high[i])
 
-        return jax.lax.fori_loop(0, _SWEEPS, sweep, self.actions.clip(peak))
+        return climb(best_along, self.actions.clip(peak))
 
     def nudge(self, weights: jax.Array, x: jax.Array, u: Any = None, *, by: Real) -> jax.Array:
         if self._is_papers:
