@@ -8,7 +8,7 @@ from benchmarks.harness import Case
 
 _BUDGET: dict[str, Any] = {"experience": "Trajectories", "seconds": SECONDS}
 # With 25 environments at dt = 0.002, it too updates every 0.05 s. The rate is the best of three.
-_REJAX: dict[str, Any] = {"num_envs": 25, "batch_size": 128, "learning_rate": 3e-3, "polyak": 0.9}
+_REJAX: dict[str, Any] = {"num_envs": 25, "batch_size": 128, "learning_rate": 1e-3, "polyak": 0.9}
 
 
 def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
