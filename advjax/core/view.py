@@ -9,24 +9,11 @@ import numpy as np
 from advjax.core.choices import Choices
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box, Discrete
+from advjax.core.spread import spread
 from advjax.core.transition import Transition
 
-PROBES = 512
 STRAYED, FARTHEST = 1.5, 6.0
 """Experience is gathered within the first of these times the box; on a good path, the second."""
-
-
-def spread(space: Any, dtype: Any, count: int = PROBES, seed: int = 0) -> Any:
-    """Fixed members that cover `space` evenly along each axis: a Latin hypercube.
-
-    NumPy draws them, since JAX's generator would add a second to each compilation.
-    """
-    shape = (count, *space.shape) if isinstance(space, Box) else count
-    parts = (np.random.default_rng(seed).random(shape).argsort(0) + 0.5) / count
-    if isinstance(space, Box):
-        return (space.low + np.subtract(space.high, space.low) * parts).astype(dtype)
-    index = (parts * space.size).astype(np.int32)
-    return np.asarray(space.values, dtype)[index] if isinstance(space, Choices) else index
 
 
 class View(NamedTuple):

@@ -109,7 +109,7 @@ def after(value: Any, *earlier: jax.Array) -> jax.Array:
 
     XLA cannot tell that a doubled number is even, so it keeps the order. LLVM can, so that is free.
     """
-    for each in earlier:
+    for each in (array for array in earlier if array.size):
         never = (each.ravel()[0].astype(np.uint32) << 1 & 1).astype(bool)
         value = jnp.where(never, jnp.zeros_like(value), value)
     return value

@@ -13,8 +13,8 @@ from advjax.core.checks import require_positive
 from advjax.core.choices import Choices
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box
+from advjax.core.spread import spread
 from advjax.core.transition import Transition
-from advjax.core.view import spread
 from advjax.envs.plant import TRIALS, Plant
 
 _MARGIN, _LEAD = 0.1, 0.05  # of the range

@@ -18,9 +18,9 @@ from advjax.core.component import brief
 from advjax.core.host import on_host
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box, Discrete
+from advjax.core.spread import spread
 from advjax.core.time import discount
 from advjax.core.transition import Transition
-from advjax.core.view import spread
 from advjax.envs.integrator import mean_rates
 from advjax.envs.user_functions import call, check_indices, shaped
 

@@ -9,8 +9,9 @@ import jax.numpy as jnp
 from advjax.core.arrays import Real, Tree
 from advjax.core.checks import require
 from advjax.core.protocols import Environment, Experience, Exploration, Learner
+from advjax.core.spread import spread
 from advjax.core.transition import Transition
-from advjax.core.view import FARTHEST, STRAYED, View, spread
+from advjax.core.view import FARTHEST, STRAYED, View
 from advjax.experience.survey import time_scale
 
 _STRIDE = 0.1  # of the time scale, and at most that much of the box

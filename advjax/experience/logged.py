@@ -10,9 +10,9 @@ import numpy as np
 from advjax.core.arrays import Real, Tree, cast_reals
 from advjax.core.batch import Batch, Ending
 from advjax.core.protocols import Environment, Exploration, Learner
+from advjax.core.spread import PROBES
 from advjax.core.time import discount, discount_slope
 from advjax.core.transition import Transition
-from advjax.core.view import PROBES
 from advjax.experience.batches import Batched
 from advjax.experience.log_reading import check_fits, read_log
 from advjax.experience.ring import draw_indices

@@ -10,8 +10,9 @@ import numpy as np
 from advjax.core.arrays import Real, cast_reals, either
 from advjax.core.batch import Batch, Ending, mean_where
 from advjax.core.protocols import Environment
+from advjax.core.spread import PROBES, spread
 from advjax.core.transition import Transition
-from advjax.core.view import PROBES, View, spread
+from advjax.core.view import View
 
 _DISCERNIBLE = 0.12  # of the pace: less decay than this may be only the noise of the survey
 _SLACK = 2  # Decay that is only this many times faster is not stiffness.

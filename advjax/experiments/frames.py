@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from advjax.core.checks import unknown
 
 if TYPE_CHECKING:
-    import pandas as pd  # type: ignore[import-untyped]
+    import pandas as pd
     import xarray as xr
 
 _ROWS = ("run", "learner", "step")

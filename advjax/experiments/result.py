@@ -24,7 +24,7 @@ from advjax.experiments.sweep import axis_name
 from advjax.experiments.tabulate import Variables, in_sweep_order, taken
 
 if TYPE_CHECKING:
-    import pandas as pd  # type: ignore[import-untyped]
+    import pandas as pd
     import xarray as xr
     from matplotlib.figure import Figure
 

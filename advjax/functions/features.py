@@ -10,7 +10,7 @@ from advjax.core import lookup
 from advjax.core.arrays import Real
 from advjax.core.checks import require
 from advjax.core.spaces import Box, Discrete
-from advjax.core.view import spread
+from advjax.core.spread import spread
 from advjax.functions.basis import Basis
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from advjax.core.choices import Choices
 from advjax.core.protocols import Environment
 from advjax.core.spaces import Box, Discrete
-from advjax.core.view import spread
+from advjax.core.spread import spread
 from advjax.functions.slopes import velocity_of
 
 _PROBES = 64

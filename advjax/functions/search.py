@@ -11,7 +11,7 @@ from advjax.core.arrays import Real, Tree
 from advjax.core.checks import whole_number
 from advjax.core.protocols import Environment, Function
 from advjax.core.spaces import Box
-from advjax.core.view import spread
+from advjax.core.spread import spread
 from advjax.functions.mlp import MLP
 from advjax.functions.network import Network
 

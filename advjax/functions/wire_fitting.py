@@ -9,7 +9,7 @@ import numpy as np
 from advjax.core.arrays import Real
 from advjax.core.checks import require_non_negative, whole_number
 from advjax.core.spaces import Box
-from advjax.core.view import spread
+from advjax.core.spread import spread
 from advjax.functions.heads import Head
 
 _EPSILON = 1e-6

@@ -8,8 +8,9 @@ import numpy as np
 
 from advjax.core.arrays import Real, Tree
 from advjax.core.protocols import Experience, Exploration, Learner
+from advjax.core.spread import spread
 from advjax.core.time import discount
-from advjax.core.view import FARTHEST, View, spread
+from advjax.core.view import FARTHEST, View
 from advjax.envs.plant import Plant
 from advjax.experience.likely_states import LikelyStates
 from advjax.experience.ornstein_uhlenbeck import OrnsteinUhlenbeck
