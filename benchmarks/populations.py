@@ -25,6 +25,7 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
                 work *= min(50, learners / 2e3)  # A GPU is latency-bound until it is full.
             steps = 5000 if dt > 1e-8 else max(20, int(work / max(learners, 30)))
             options = {"dt": dt, "alpha": 1.2, "learners": learners, "steps": steps, "dtype": dtype}
-            options["threshold"] = 1e-3 if dt > 1e-8 else 0
-            group = f"{learners:,} learners, {dtype}" + (", short run" if dt > 1e-8 else "")
+            # Given a threshold of 0, XLA could see that it is never met, and skip the work.
+            options["threshold"] = 1e-3 if dt > 1e-8 else 1e-30
+            group = f"population {learners:,}, {dtype}" + (", short run" if dt > 1e-8 else "")
             yield Case(group, name, setup, options, environment="peers" if "CUDA" in name else None)
