@@ -9,7 +9,7 @@ from advjax.core.checks import unknown
 from advjax.engine.job import Job
 from advjax.engine.ledger import Ledger
 from advjax.engine.population import Population
-from advjax.engine.schedule import next_boundary
+from advjax.engine.schedule import SHORTEST_BLOCK, block_for_tables, next_boundary
 from advjax.engine.stages import stages_of
 from advjax.engine.tiles import choose_tiling
 from advjax.engine.trace import trace_of
@@ -50,6 +50,9 @@ class Driver:
             self.stages.is_light,
             self.stages.goes_alone,
         )
+        # With no criterion, no cell stops early, and a boundary is only a check for divergence.
+        is_sparse = self.stages.is_light and not job.until
+        self._block = block_for_tables(state_bytes) if is_sparse else SHORTEST_BLOCK
         self._population: Population | None = None
         self._step = 0
 
@@ -102,7 +105,7 @@ class Driver:
                 del population
                 self._seat(cells).write(state, diverged)
             else:
-                boundary = min(next_boundary(self._step), job.steps)
+                boundary = min(next_boundary(self._step, self._block), job.steps)
                 later_marks = job.marks[np.searchsorted(job.marks, self._step, "right") :]
                 room = min(most_steps, population.longest_advance)
                 end = min(boundary, self._step + room, *later_marks[:1].tolist())
@@ -128,7 +131,8 @@ class Driver:
         cells, self._step = population.cells, first + steps
         mark = int(np.searchsorted(job.marks, self._step))
         is_mark, is_last = self._step in job.marks[mark : mark + 1], self._step == job.steps
-        totals = population.advance(first, steps, is_boundary, is_mark or is_last)
+        checks = is_boundary or (is_mark and self._block > SHORTEST_BLOCK)
+        totals = population.advance(first, steps, checks, is_mark or is_last)
         running = ~ledger.finished[cells]
         if job.until and totals.size and job.until.holds_anywhere(totals, job.learners):
             holds = job.until.holds(totals / job.learners)

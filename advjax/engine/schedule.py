@@ -4,18 +4,23 @@ import numpy as np
 
 from advjax.engine.tiles import LONGEST_CALL
 
-_SHORTEST_BLOCK = 32
+SHORTEST_BLOCK = 32
 _BLOCKS_PER_DOUBLING = 8
 
 
-def next_boundary(step: int) -> int:
+def next_boundary(step: int, shortest: int = SHORTEST_BLOCK) -> int:
     """The first block boundary after `step`.
 
     Divergence is checked and cells stop only at these, and they depend on nothing else. So a
     cell's result is the same however the work is cut up. Blocks grow with the run, so a cell
     passes its crossing by 32 steps or an eighth at most.
     """
-    return _next_multiple(step, min(_stride(step, _SHORTEST_BLOCK), LONGEST_CALL))
+    return _next_multiple(step, min(_stride(step, shortest), LONGEST_CALL))
+
+
+def block_for_tables(state_bytes: int) -> int:
+    """The shortest block in which steps that touch a few entries outweigh one check of them all."""
+    return max(SHORTEST_BLOCK, _power_of_two_below(state_bytes // 128))
 
 
 def default_marks(steps: int, population: int) -> np.ndarray:
@@ -23,7 +28,7 @@ def default_marks(steps: int, population: int) -> np.ndarray:
 
     Early marks are closer together than blocks only where that costs little.
     """
-    closest = _SHORTEST_BLOCK if population > 2**16 else 8
+    closest = SHORTEST_BLOCK if population > 2**16 else 8
     shortest = min(closest, _power_of_two_below(steps // 32))
     marks = [0]
     while marks[-1] < steps:

@@ -162,3 +162,19 @@ def test_every_tiling_seats_every_learner():
         tiling = tiles.choose_tiling(random.choice(["cpu", "gpu"]), workers, cells, learners, size)
         assert (tiling.parts - 1) * tiling.lanes < learners <= tiling.parts * tiling.lanes
         assert min(tiling) >= 1
+
+
+def test_a_large_table_is_checked_seldom_but_before_anything_is_reported(monkeypatch):
+    checked, advance = [], driver.Population.advance
+
+    def noting(population, first_step, steps, check, *rest):
+        checked.extend([first_step + steps] * check)
+        return advance(population, first_step, steps, check, *rest)
+
+    monkeypatch.setattr(driver.Population, "advance", noting)
+    rule = aj.QLearning(1e6, aj.CMAC(3000))
+    data = aj.run(aj.LQR(), rule, learners=2, steps=20_000, record=[9999]).data
+    assert {9999, 20_000} <= set(checked)
+    assert len(checked) < 15
+    assert data.diverged == 2
+    assert np.isnan(data.policy_error.sel(step=9999))
