@@ -28,7 +28,7 @@ def cases(quick: bool, on_gpu: bool) -> Iterator[Case]:
             yield learning("LQR, Q", basis, 2_000_000, basis=basis, **q)
         fitted = {"rule": "LeastSquaresAdvantage", "learners": 1}
         for basis in ("Polynomial", "CMAC"):
-            yield learning("LQR, least squares", basis, 2000, basis=basis, **fitted)
+            yield learning("LQR, least squares", basis, 5000, basis=basis, **fitted)
         swing = {"problem": "pendulum", "dts": [1e-6], "learners": 8}
         yield learning("pendulum", "CMAC", 300_000, basis="CMAC", **swing)
         for rule in ("AdvantageUpdating", "AdvantageLearning", "ResidualGradient"):
