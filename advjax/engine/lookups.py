@@ -40,9 +40,8 @@ def indexed_axes(op: Op) -> int:
     if name == "gather":
         is_rows = tuple(params["slice_sizes"]) == (1,) * k + table.shape[k:]
         is_in_order = min(numbers.offset_dims, default=len(places)) == len(places)
-        is_plain = (
-            is_rows and is_in_order and params["mode"] in (_Mode.PROMISE_IN_BOUNDS, _Mode.CLIP)
-        )
+        clamps = params["mode"] in (_Mode.PROMISE_IN_BOUNDS, _Mode.CLIP)
+        is_plain = is_rows and is_in_order and clamps
         return k * (is_plain and tuple(numbers.start_index_map) == tuple(range(k)))
     is_single = math.prod(places) == math.prod(entries.shape) and k == len(table.shape)
     is_plain = is_single and (name == "scatter-add" or not places) and table.dtype.kind != "c"
@@ -67,9 +66,8 @@ def restate(
         return builder.call(function, *inputs, **static)[0]
 
     def access(kind: Any, shape: tuple[int, ...], *inputs: Value, **params: Any) -> Value:
-        return builder.add(Op(kind, params, (table, place, *inputs), (Value(shape, table.dtype),)))[
-            0
-        ]
+        result = Value(shape, table.dtype)
+        return builder.add(Op(kind, params, (table, place, *inputs), (result,)))[0]
 
     place, row = call(_position, *index, shape=table.shape), table.shape[len(index) :]
     read = functools.partial(access, READ, place.shape + row, row=row)

@@ -26,9 +26,8 @@ class _Simplifier:
 
     def add(self, op: Op) -> tuple[Value, ...]:
         values = (*op.inputs, *op.outputs)
-        if len(op.outputs) != 1 or any(
-            v.shape or not isinstance(v.dtype, np.dtype) for v in values
-        ):
+        are_numbers = all(not v.shape and isinstance(v.dtype, np.dtype) for v in values)
+        if len(op.outputs) != 1 or not are_numbers:
             return self.builder.add(op)
         if known := self._folded(op) or self._unchanged(op):
             return (known,)
@@ -121,6 +120,8 @@ def skipping_silent_noise(program: Program, word: Value) -> Program:
 
 
 def _unless_silent(product: Program, level: jax.Array, word: jax.Array) -> jax.Array:
-    # XLA would store a constant 0 learner by learner, but it vectorises this one.
-    silence = lambda: level * word.astype(level.dtype)  # noqa: E731
+    def silence() -> jax.Array:
+        # XLA would store a constant 0 learner by learner, but it vectorises this one.
+        return level * word.astype(level.dtype)
+
     return jax.lax.cond(level == 0, silence, lambda: product(level, word)[0])
