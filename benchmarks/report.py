@@ -53,15 +53,20 @@ def write(
     (draw or _draw_costs)(records, folder / f"{suite}.png")
 
 
+def _row_label(record: dict[str, Any]) -> str:
+    cold = "" if record["is_repeated"] else ", with compiling"
+    return f"{record['group']} (per {record['unit']}{cold})"
+
+
 def _draw_costs(records: list[Any], path: Path) -> None:
-    groups = list(dict.fromkeys(f"{r['group']} (a {r['unit']})" for r in records))
+    groups = list(dict.fromkeys(map(_row_label, records)))
     figure, ax = new_figure(size=(9, 1.6 + 0.28 * len(groups)), for_file=True)
     for index, contender in enumerate(dict.fromkeys(r["contender"] for r in records)):
         own = [r for r in records if r["contender"] == contender]
-        rows = [groups.index(f"{r['group']} (a {r['unit']})") for r in own]
+        rows = [groups.index(_row_label(r)) for r in own]
         style = {"color": COLOURS[index % len(COLOURS)], "marker": "osD^vP*X"[index % 8]}
         ax.scatter([r["ns_per_unit"] for r in own], rows, label=contender, **style)
-    ax.set(xscale="log", xlabel="nanoseconds for a unit of work, after compiling", title=path.stem)
+    ax.set(xscale="log", xlabel="nanoseconds for a unit of work", title=path.stem)
     ax.set_yticks(range(len(groups)), groups)
     ax.invert_yaxis()
     ax.grid(alpha=0.3)
