@@ -8,7 +8,7 @@ from jax import lax
 
 from advjax.core.arrays import Real
 
-# Indices come from spaces, so they are in range. The engine speeds up lookups that promise this.
+# Indices come from spaces, so they are in range. A write that promises this needs no check.
 IN_RANGE: Any = lax.GatherScatterMode.PROMISE_IN_BOUNDS
 
 

@@ -92,6 +92,14 @@ class Program(NamedTuple):
                 reached.update(op.outputs)
         return reached
 
+    def rebuilt(self, builder: "Builder", add: Callable[[Op], Sequence[Value]]) -> "Program":
+        """A copy in which `add` puts each operation, or what stands for it, into `builder`."""
+        renamed: dict[Value, Value] = {}
+        for op in self.ops:
+            results = add(op._replace(inputs=tuple(renamed.get(v, v) for v in op.inputs)))
+            renamed.update(zip(op.outputs, results, strict=True))
+        return Program(self.inputs, builder.ops, [renamed.get(v, v) for v in self.outputs])
+
     def parted_after_effects(self, count: int) -> tuple["Program", "Program"]:
         """A copy with only the first `count` effects, such as prints, and one with the rest."""
         places = [index for index, op in enumerate(self.ops) if op.has_effects]

@@ -90,12 +90,8 @@ class _Simplifier:
 def simplified(program: Program) -> Program:
     """`program` without work on constants, neutral operands, and floors that no draw goes below."""
     simplifier = _Simplifier()
-    renamed: dict[Value, Value] = {}
-    for op in program.ops:
-        results = simplifier.add(op._replace(inputs=tuple(renamed.get(v, v) for v in op.inputs)))
-        renamed.update(zip(op.outputs, results, strict=True))
-    outputs = [renamed.get(value, value) for value in program.outputs]
-    return Program(program.inputs, simplifier.builder.ops, outputs).only(outputs, effects=True)
+    rebuilt = program.rebuilt(simplifier.builder, simplifier.add)
+    return rebuilt.only(rebuilt.outputs, effects=True)
 
 
 def skipping_silent_noise(program: Program, word: Value) -> Program:

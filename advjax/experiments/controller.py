@@ -17,7 +17,7 @@ from advjax.core.view import View
 from advjax.engine.stages import numerics
 from advjax.experiments import paths
 from advjax.experiments.learned import as_batch
-from advjax.experiments.selection import select
+from advjax.experiments.selection import cell_numbers, select
 from advjax.experiments.trials import Course, Trial
 
 if TYPE_CHECKING:
@@ -182,9 +182,7 @@ class Controller:
 
 def controller_of(result: "Result", learner: int, where: Mapping[str, Any] | None) -> Controller:
     index = whole_number("learner", learner, most=result.settings["learners"] - 1)
-    outcome = result.data["outcome"]
-    numbered = outcome.copy(data=np.arange(outcome.size).reshape(outcome.shape))
-    numbered = select(numbered, where)
+    numbered = select(cell_numbers(result.data["outcome"]), where)
     if numbered.size != 1:
         example = {name: numbered[name].values[0].item() for name in numbered.dims}
         raise ValueError(f"Choose one cell of the sweep, as in where={example}")

@@ -18,7 +18,7 @@ from advjax.experiments.controller import PLOTS, Controller, controller_of
 from advjax.experiments.criteria import read_criterion
 from advjax.experiments.frames import frame
 from advjax.experiments.learned import Learned
-from advjax.experiments.selection import positions, select
+from advjax.experiments.selection import cell_numbers, positions, select
 from advjax.experiments.summary import summarise
 from advjax.experiments.sweep import axis_name
 from advjax.experiments.tabulate import Variables, in_sweep_order, taken
@@ -94,8 +94,7 @@ class Result:
         """
         outcome = self.data["outcome"]
         at = positions(outcome, {**(where or {}), **more})
-        numbered = outcome.copy(data=np.arange(outcome.size).reshape(outcome.shape))
-        kept = numbered.isel(at).to_numpy().ravel()
+        kept = cell_numbers(outcome).isel(at).to_numpy().ravel()
         position = np.full(outcome.size, -1)
         position[kept] = np.arange(len(kept))
         learned = []

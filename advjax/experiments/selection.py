@@ -18,6 +18,11 @@ _AS_PRINTED = 5e-6  # Summaries and legends show six digits.
 _MOST_LISTED = 12
 
 
+def cell_numbers(outcome: Any) -> Any:
+    """An array labelled as `outcome` is, of each cell's position in the flattened sweep."""
+    return outcome.copy(data=np.arange(outcome.size).reshape(outcome.shape))
+
+
 def select(data: Labelled, where: Mapping[str, Any] | None) -> Labelled:
     """Like `data.sel(where)`. It also takes numbers as printed, parts, and their classes' names."""
     return data.isel(positions(data, where))
